@@ -1,0 +1,3 @@
+from regimes.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Segments in, regimes out."""

@@ -1,0 +1,1 @@
+"""The `regimes` command: argument parsing and printing, and no analysis."""

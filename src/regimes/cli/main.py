@@ -1,0 +1,58 @@
+"""The entry point: the list of commands, and errors as one line."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from cyclopts import App, Parameter
+
+from regimes.runtime.errors import RegimesError
+
+# Each is a function in the module of the same name, which imports heavy libraries only when it runs.
+COMMANDS = (
+    "demo",
+    "find",
+    "inspect",
+    "segment",
+    "drift",
+    "apply",
+    "watch",
+    "edit",
+    "score",
+    "compare",
+    "app",
+)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    from regimes.cli.terminal import complain
+
+    application = App(
+        name="regimes",
+        help="Find the recurring regimes in a multichannel recording, and the drift between them.",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for position, name in enumerate(COMMANDS):
+        if find_spec(f"regimes.cli.{name}"):
+            application.command(getattr(import_module(f"regimes.cli.{name}"), name), sort_key=position)
+    from cyclopts import CycloptsError
+
+    try:
+        return int(application(arguments, exit_on_error=False, print_error=False) or 0)
+    except (RegimesError, CycloptsError) as error:
+        complain(str(error))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone. Point the output at nothing, or Python complains again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

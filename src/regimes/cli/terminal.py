@@ -1,0 +1,46 @@
+"""Standard error: notes, errors and progress."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from regimes.presentation.text import printable
+from regimes.runtime.progress import listening
+
+
+def note(message: str) -> None:
+    print(f"note: {printable(message)}", file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    print(f"regimes: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show a progress bar on a terminal while the block runs, and say so if it has to compile."""
+    from numba.core import event
+    from rich.console import Console
+    from rich.progress import Progress
+
+    class CompileNotice(event.Listener):  # type: ignore[misc]
+        told = False
+
+        def on_start(self, _: object) -> None:
+            if not self.told:
+                self.told = True
+                note("Compiling for this machine. This happens once, and takes some seconds.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    console = Console(stderr=True)
+    with (
+        event.install_listener("numba:compile", CompileNotice()),
+        Progress(
+            console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+        ) as bar,
+    ):
+        task = bar.add_task("Working", total=1.0)
+        with listening(lambda stage, share: bar.update(task, description=stage, completed=share)):
+            yield

@@ -1,0 +1,1 @@
+"""The engine: scaling, views, the Gaussian basis and block summaries."""

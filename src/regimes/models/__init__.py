@@ -1,0 +1,1 @@
+"""The estimators, the model file and the live monitor."""

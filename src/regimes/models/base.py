@@ -1,0 +1,63 @@
+"""What every estimator of regimes shares."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from regimes.presentation.tables import channels_table, episodes_table
+from regimes.recording import Recording, as_recordings, is_several
+from regimes.results.finding import Finding
+from regimes.results.regime import Regime
+from regimes.runtime.arrays import Ints
+
+
+class RegimeModel(BaseEstimator, ABC):  # type: ignore[misc]
+    """An estimator whose result is a `Finding`. Subclasses supply `_find`."""
+
+    finding_: Finding
+
+    @abstractmethod
+    def _find(self, recordings: list[Recording]) -> Finding:
+        """Check the settings and run the method on recordings that share their channels."""
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Find the regimes of a recording, or of a list of recordings that share them."""
+        recordings = as_recordings(X)
+        self.finding_ = self._find(recordings)
+        self._several = is_several(X)
+        self.feature_names_in_ = np.array(recordings[0].channels, dtype=object)
+        return self
+
+    def fit_predict(self, X: Any, y: object = None) -> Ints | list[Ints]:
+        return self.fit(X).labels_
+
+    @property
+    def regimes_(self) -> tuple[Regime, ...]:
+        return self._fitted.regimes
+
+    @property
+    def labels_(self) -> Ints | list[Ints]:
+        """The regime of each row, or -1; a list of these after a fit on a list."""
+        return labels_of(self._fitted, self._several)
+
+    @property
+    def episodes_(self) -> pl.DataFrame:
+        return episodes_table(self._fitted)
+
+    @property
+    def channels_(self) -> pl.DataFrame:
+        """The channels that define each regime."""
+        return channels_table(self._fitted)
+
+    @property
+    def _fitted(self) -> Finding:
+        check_is_fitted(self, "finding_")
+        return self.finding_
+
+
+def labels_of(finding: Finding, several: bool) -> Ints | list[Ints]:
+    return [finding.labels(index) for index in range(len(finding.outlines))] if several else finding.labels()

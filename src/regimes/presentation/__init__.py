@@ -1,0 +1,1 @@
+"""Results in; tables, figures and the report out."""

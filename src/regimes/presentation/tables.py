@@ -1,0 +1,94 @@
+"""A finding as Polars tables."""
+
+import numpy as np
+import polars as pl
+
+from regimes.results.finding import Finding
+from regimes.results.outline import Outline
+
+
+def episodes_table(finding: Finding) -> pl.DataFrame:
+    """A row for each episode, in time order, with times and durations where the recordings have them."""
+    episodes = pl.DataFrame(
+        [
+            (episode.recording, regime.id, regime.name, *episode, episode.confidence)
+            for regime in finding.regimes
+            for episode in regime.episodes
+        ],
+        schema={
+            "recording": pl.Int64,
+            "regime": pl.Int64,
+            "name": pl.String,
+            "start": pl.Int64,
+            "stop": pl.Int64,
+            "confidence": pl.Float64,
+        },
+        orient="row",
+    ).sort("recording", "start", "regime")
+    unused = [column for column in ("name", "confidence") if episodes[column].is_null().all()]
+    return spans_table(episodes.drop(unused), finding.outlines)
+
+
+def spans_table(spans: pl.DataFrame, outlines: tuple[Outline, ...]) -> pl.DataFrame:
+    """`spans` (recording, start, stop) with their lengths, times and rows in the user's files."""
+    tables = [
+        _located(spans.filter(recording=index), outline).with_columns(
+            recording=pl.lit(recording_title(outlines, index))
+        )
+        for index, outline in enumerate(outlines)
+    ]
+    if len({table.schema.get("start_time") for table in tables} - {None}) > 1:
+        tables = [table.with_columns(pl.selectors.ends_with("_time").cast(pl.String)) for table in tables]
+    table = pl.concat(tables, how="diagonal_relaxed")
+    return table if len(outlines) > 1 else table.drop("recording")
+
+
+def recording_title(outlines: tuple[Outline, ...], index: int) -> str:
+    """A recording's name, made distinct where it is empty or shared."""
+    name = outlines[index].name
+    if name and sum(outline.name == name for outline in outlines) == 1:
+        return name
+    return f"{name or 'recording'} {index}"
+
+
+def _located(spans: pl.DataFrame, outline: Outline) -> pl.DataFrame:
+    first = outline.marks_at(spans["start"].to_numpy())
+    last = outline.marks_at(spans["stop"].to_numpy() - 1)
+    spans = spans.with_columns(rows=pl.col("stop") - pl.col("start"))
+    if "time" in outline.marks.columns:
+        # A span ends one period after its last row: the next row may lie beyond a gap.
+        period = 1 / outline.rate if outline.rate else 0.0
+        step = pl.duration(microseconds=round(period * 1e6)) if last["time"].dtype.is_temporal() else period
+        spans = spans.with_columns(
+            start_time=first["time"],
+            stop_time=pl.lit(last["time"]) + step,
+            seconds=(last["seconds"] - first["seconds"] + period).round(9),
+        )
+    return spans.with_columns(first_source_row=first["source_row"], last_source_row=last["source_row"])
+
+
+def channels_table(finding: Finding) -> pl.DataFrame:
+    """A row for each regime and defining channel, the most telling first."""
+    table = pl.DataFrame(
+        [
+            (regime.id, regime.name, rank, trait.channel, trait.score, trait.description)
+            for regime in finding.regimes
+            for rank, trait in enumerate(regime.traits, 1)
+        ],
+        schema={
+            "regime": pl.Int64,
+            "name": pl.String,
+            "rank": pl.Int64,
+            "channel": pl.String,
+            "score": pl.Float64,
+            "description": pl.String,
+        },
+        orient="row",
+    )
+    return table.drop("name") if table["name"].is_null().all() else table
+
+
+def shares(finding: Finding) -> list[float]:
+    """Each regime's share of all the rows."""
+    total = np.sum([outline.n_rows for outline in finding.outlines])
+    return [float(regime.n_rows / total) for regime in finding.regimes]

@@ -1,0 +1,1 @@
+"""Plain, frozen result types."""

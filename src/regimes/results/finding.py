@@ -1,0 +1,88 @@
+"""What any method found in one or more recordings. Every table, figure and export is made from this."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from regimes.recording import Recording
+from regimes.results.outline import Outline
+from regimes.results.regime import Episode, Regime
+from regimes.results.segmentation import Segmentation
+from regimes.runtime.arrays import Ints
+
+UNASSIGNED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    method: str
+    """As `--method` spells it."""
+    regimes: tuple[Regime, ...]
+    outlines: tuple[Outline, ...]
+    segmentations: tuple[Segmentation, ...] = ()
+    """One for each recording, from methods that segment."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about this analysis."""
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        regimes: Sequence[Regime],
+        recordings: Sequence[Recording],
+        segmentations: Sequence[Segmentation] = (),
+        notes: Sequence[str] = (),
+    ) -> Self:
+        edges: list[list[int]] = [[] for _ in recordings]
+        for index, segmentation in enumerate(segmentations):
+            edges[index] += segmentation.boundaries.tolist()
+        for regime in regimes:
+            for episode in regime.episodes:
+                edges[episode.recording] += episode
+        outlines = tuple(
+            Outline.of(recording, np.array(rows, dtype=np.int64))
+            for recording, rows in zip(recordings, edges, strict=True)
+        )
+        return cls(method, tuple(regimes), outlines, tuple(segmentations), tuple(notes))
+
+    def labels(self, recording: int = 0) -> Ints:
+        """The regime of each row, or -1. Where regimes overlap, the lowest id wins."""
+        labels = np.full(self.outlines[recording].n_rows, UNASSIGNED, dtype=np.int32)
+        for regime in reversed(self.regimes):
+            for episode in regime.episodes:
+                if episode.recording == recording:
+                    labels[episode.start : episode.stop] = regime.id
+        return labels
+
+
+def joined(pieces: Iterable[Episode], gaps: Sequence[Ints]) -> tuple[Episode, ...]:
+    """Episodes in order, with those that touch made one unless a gap parts them.
+
+    `gaps` holds each recording's gaps. Confidences are averaged by length.
+    """
+    pauses = [set(rows.tolist()) for rows in gaps]
+    episodes: list[Episode] = []
+    for piece in sorted(pieces, key=lambda piece: (piece.recording, piece.start)):
+        last = episodes[-1] if episodes else None
+        if (
+            last is None
+            or last.recording != piece.recording
+            or last.stop < piece.start
+            or (piece.start in pauses[piece.recording] and last.stop == piece.start)
+        ):
+            episodes.append(piece)
+            continue
+        confidence = None
+        if last.confidence is not None and piece.confidence is not None:
+            share = (piece.stop - piece.start) / (piece.stop - piece.start + last.stop - last.start)
+            confidence = last.confidence + share * (piece.confidence - last.confidence)
+        episodes[-1] = Episode(last.start, max(last.stop, piece.stop), last.recording, confidence)
+    return tuple(episodes)
+
+
+def numbered(regimes: Iterable[Regime]) -> list[Regime]:
+    """The regimes in order of first appearance, with ids from 0."""
+    ordered = sorted(regimes, key=lambda regime: (regime.episodes[0].recording, regime.episodes[0].start))
+    return [replace(regime, id=number) for number, regime in enumerate(ordered)]

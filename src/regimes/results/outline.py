@@ -1,0 +1,48 @@
+"""What a result keeps of a recording: enough for its tables, and nothing that grows with the rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from regimes.recording import Recording
+from regimes.runtime.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    name: str
+    n_rows: int
+    channels: tuple[str, ...]
+    units: dict[str, str]
+    rate: float | None
+    gaps: Ints
+    set_aside: dict[str, str]
+    notes: tuple[str, ...]
+    marks: pl.DataFrame
+    """`row`, `source_row` and, with a clock, `time` and `seconds`, for the rows on both sides of each edge."""
+
+    @classmethod
+    def of(cls, recording: Recording, edges: Ints) -> Self:
+        """The outline of `recording`, for results whose episodes start and stop at `edges`."""
+        edges = np.concatenate([edges, recording.gaps, [0, recording.n_rows]]).astype(np.int64)
+        rows = np.unique(np.clip(np.concatenate([edges - 1, edges]), 0, recording.n_rows - 1))
+        marks = pl.DataFrame({"row": rows, "source_row": recording.source_rows_at(rows)})
+        if (times := recording.time_at(rows)) is not None:
+            marks = marks.with_columns(time=times, seconds=pl.Series(recording.seconds_at(rows)))
+        return cls(
+            recording.name,
+            recording.n_rows,
+            recording.channels,
+            recording.units,
+            recording.rate,
+            recording.gaps,
+            recording.set_aside,
+            recording.notes,
+            marks,
+        )
+
+    def marks_at(self, rows: Ints) -> pl.DataFrame:
+        """The marks of `rows`, each of which lies beside an edge."""
+        return self.marks[np.searchsorted(self.marks["row"].to_numpy(), rows)]

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, array types, threads, compiled kernels, progress and safe writing."""

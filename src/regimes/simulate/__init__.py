@@ -1,0 +1,1 @@
+"""Recordings with a known truth, for examples, tests and benchmarks."""
