@@ -37,9 +37,7 @@ def working() -> Iterator[None]:
     console = Console(stderr=True)
     with (
         event.install_listener("numba:compile", CompileNotice()),
-        Progress(
-            console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-        ) as bar,
+        Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar,
     ):
         task = bar.add_task("Working", total=1.0)
         with listening(lambda stage, share: bar.update(task, description=stage, completed=share)):

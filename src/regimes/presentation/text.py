@@ -10,8 +10,7 @@ if TYPE_CHECKING:
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that it cannot steer a terminal."""
     return "".join(
-        character if character.isprintable() else character.encode("unicode_escape").decode()
-        for character in text
+        character if character.isprintable() else character.encode("unicode_escape").decode() for character in text
     )
 
 

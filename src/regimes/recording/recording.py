@@ -78,7 +78,7 @@ class Recording:
         if times is None:
             return None
         elapsed = times[1:] - times[0]
-        return (elapsed.dt.total_nanoseconds() / 1e9 if elapsed.dtype.is_temporal() else elapsed).to_numpy()
+        return np.asarray(elapsed.dt.total_nanoseconds() / 1e9 if elapsed.dtype.is_temporal() else elapsed)
 
     def select(self, channels: Sequence[str]) -> "Recording":
         """The same rows with these channels, in this order."""
