@@ -1,0 +1,38 @@
+"""Side-by-side timing, shared by the benchmarks."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from threadpoolctl import threadpool_limits
+
+import regimes
+
+
+def best_seconds(job: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> float:
+    """The shortest of several runs, which is the one that the machine's noise touched least."""
+    if warm_up:
+        job()
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+@contextmanager
+def equal_threads(count: int) -> Iterator[None]:
+    """Hold our code and the peers' BLAS and OpenMP to the same number of threads."""
+    with regimes.using_threads(count), threadpool_limits(count):
+        yield
+
+
+def show(what: str, measured: float, *, at_least: float | None = None, at_most: float | None = None) -> None:
+    """Print a figure beside its target."""
+    verdict = ""
+    if at_least is not None:
+        verdict = f"target ≥ {at_least:g}: {'met' if measured >= at_least else 'MISSED'}"
+    if at_most is not None:
+        verdict = f"target ≤ {at_most:g}: {'met' if measured <= at_most else 'MISSED'}"
+    print(f"{what:<72}{measured:>10.4g}  {verdict}", flush=True)
