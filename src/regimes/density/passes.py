@@ -1,0 +1,89 @@
+"""One pass over a recording, chunk by chunk, that adds up something for each block of rows.
+
+Blocks depend only on absolute row numbers, and no chunk ends inside a block's share of work, so results are the same
+for any chunk size, thread count or partitioning.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from regimes.recording import Recording
+from regimes.recording.source import Span
+from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.progress import tracked
+
+Result = TypeVar("Result")
+
+CHUNK_VALUES = 1 << 18
+"""Values in a chunk: few enough to stay in the processor's cache."""
+_LONGEST_PART = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Where the values that a job receives lie. All but `start` count from the first of those values."""
+
+    start: int
+    edges: Ints
+    """Rows before the first edge are history, carried over for lagged views."""
+    gaps: Ints
+
+
+def grid_edges(stretches: Sequence[Span], block: int) -> Ints:
+    """The edges of blocks of `block` rows that start afresh after each gap."""
+    return np.concatenate([*(np.arange(start, stop, block) for start, stop in stretches), [stretches[-1].stop]])
+
+
+def map_chunks(
+    recording: Recording,
+    edges: Ints,
+    job: Callable[[Floats, Chunk], Result],
+    history: int = 0,
+    stage: str = "Summarising",
+) -> Iterator[Result]:
+    """Call `job(values, chunk)` on runs of whole blocks, each preceded by up to `history` rows."""
+    rows = max(CHUNK_VALUES // len(recording.channels), 4 * history, 1)
+    cuts = np.unique(np.searchsorted(edges, np.append(np.arange(edges[0], edges[-1], rows), edges[-1])))
+    return map_runs(recording, [edges[first : last + 1] for first, last in pairwise(cuts)], job, history, stage)
+
+
+def map_runs(
+    recording: Recording, runs: Sequence[Ints], job: Callable[[Floats, Chunk], Result], history: int, stage: str
+) -> Iterator[Result]:
+    """Call `job(values, chunk)` on each run of block edges. Runs come in rising order, and need not touch."""
+    jobs = []
+    for edges in runs:
+        start, stop = max(int(edges[0]) - history, 0), int(edges[-1])
+        gaps = recording.gaps[slice(*np.searchsorted(recording.gaps, [start + 1, stop]))]
+        jobs.append((Span(start, stop), partial(_run, job, Chunk(start, edges - start, gaps - start))))
+    return tracked(stage, recording.source.map(jobs), len(jobs))
+
+
+def block_sums(recording: Recording, edges: Ints, job: Callable[[Floats, Chunk], Floats], history: int = 0) -> Floats:
+    """Stack what `job` returns, an array with one entry for each block of its chunk.
+
+    Long blocks reach the job in parts, whose results are added, so a block may be larger than memory.
+    """
+    long = np.flatnonzero(np.diff(edges) > _LONGEST_PART)
+    parts = np.unique(np.concatenate([edges, *(np.arange(edges[b], edges[b + 1], _LONGEST_PART) for b in long)]))
+    owners = np.searchsorted(edges, parts[:-1], side="right") - 1
+    totals, done = np.empty(0), 0
+    for sums in map_chunks(recording, parts, job, history):
+        if done == 0:
+            totals = np.zeros((len(edges) - 1, *sums.shape[1:]), dtype=np.float64 if long.size else sums.dtype)
+        if long.size:
+            for owner, part in zip(owners[done : done + len(sums)], sums, strict=True):
+                totals[owner] += part
+        else:
+            totals[done : done + len(sums)] = sums
+        done += len(sums)
+    return totals
+
+
+def _run(job: Callable[[Floats, Chunk], Result], chunk: Chunk, values: Floats) -> Result:
+    return job(values, chunk)

@@ -1,0 +1,45 @@
+"""A sample of rows spread over the whole recording, which depends only on their numbers."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from regimes.density.passes import CHUNK_VALUES, Chunk, grid_edges, map_chunks
+from regimes.recording import Recording
+from regimes.recording.source import Span
+from regimes.runtime.arrays import Floats, Ints
+
+SAMPLE_ROWS = 8192
+
+
+def spread_rows(n_rows: int, count: int) -> Ints:
+    """One row from each of `count` equal parts, at scattered places so that no rhythm can alias with them."""
+    if n_rows <= count:
+        return np.arange(n_rows)
+    parts = np.arange(count + 1) * n_rows // count
+    scatter = (np.arange(count, dtype=np.float64) ** 2 * (np.sqrt(5) - 1) / 2) % 1
+    return np.asarray(parts[:-1] + (scatter * np.diff(parts)).astype(np.int64))
+
+
+def take_rows(recording: Recording, rows: Ints) -> Floats:
+    """The values at `rows`, which rise."""
+    edges = grid_edges([Span(0, recording.n_rows)], max(4 * CHUNK_VALUES // len(recording.channels), 1))
+    return np.concatenate(list(map_chunks(recording, edges, partial(_pick, rows), stage="Sampling")))
+
+
+def sample_rows(recordings: Sequence[Recording], count: int = SAMPLE_ROWS) -> list[Ints]:
+    """About `count` rows in all, shared among the recordings by their lengths."""
+    total = sum(recording.n_rows for recording in recordings)
+    return [spread_rows(recording.n_rows, -(-count * recording.n_rows // total)) for recording in recordings]
+
+
+def sample_values(recordings: Sequence[Recording], count: int = SAMPLE_ROWS) -> Floats:
+    """The values at `sample_rows`, rows × channels."""
+    picks = zip(recordings, sample_rows(recordings, count), strict=True)
+    return np.concatenate([take_rows(recording, rows) for recording, rows in picks], dtype=np.float64)
+
+
+def _pick(rows: Ints, values: Floats, chunk: Chunk) -> Floats:
+    inside = rows[slice(*np.searchsorted(rows, [chunk.start, chunk.start + len(values)]))]
+    return values[inside - chunk.start]
