@@ -1,12 +1,21 @@
 """Whatever users pass as `X`, as recordings."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from regimes.recording import screening
+from regimes.recording.assemble import assemble, require_channels
+from regimes.recording.frames import as_table
+from regimes.recording.options import Options
 from regimes.recording.recording import Recording
 from regimes.runtime.errors import RegimesError
+
+RATE_TOLERANCE = 0.1
+"""Recordings in one fit may differ in rate by this share."""
 
 
 def is_several(data: Any) -> bool:
@@ -14,28 +23,93 @@ def is_several(data: Any) -> bool:
     return (
         isinstance(data, list | tuple)
         and len(data) > 0
-        and not (isinstance(data[0], list | tuple) or np.isscalar(data[0]))
+        and not (isinstance(data[0], list | tuple) or np.isscalar(data[0]) or data[0] is None)
     )
 
 
 def as_recording(data: Any, channels: Sequence[str] | None = None) -> Recording:
     """One recording. With `channels`, exactly those, by name, even where one is constant."""
-    if isinstance(data, Recording):
-        return data if channels is None else data.select(channels)
-    values = np.asarray(data, dtype=np.float64)
-    whole = Recording(np.where(np.isinf(values), np.nan, values).reshape(len(values), -1))
-    if channels is not None:
-        return whole.select(channels)
-    varies = np.fmax.reduce(whole.values) > np.fmin.reduce(whole.values)
-    if not varies.any():
-        raise RegimesError("No column varies. Give a recording with at least one numeric channel.")
-    recording = whole.select([name for name, kept in zip(whole.channels, varies, strict=True) if kept])
-    recording.set_aside = {name: "constant" for name in whole.channels if name not in recording.channels}
-    return recording
+    recording = _convert(data, screened=channels is None)
+    return require_channels(recording) if channels is None else recording.select(channels)
 
 
 def as_recordings(data: Any, channels: Sequence[str] | None = None) -> list[Recording]:
-    """One recording or several, all with the same channels in the same order."""
-    first, *others = data if is_several(data) else [data]
-    leader = as_recording(first, channels)
-    return [leader, *(as_recording(other, leader.channels) for other in others)]
+    """One recording or several, all with the same channels in the same order.
+
+    A channel is kept if every recording has the column, and it varies across them as a whole.
+    """
+    parts = data if is_several(data) else [data]
+    if channels is not None or len(parts) == 1:
+        return [as_recording(part, channels) for part in parts]
+    recordings = [_convert(part, screened=True) for part in parts]
+    titles = [recording.name or f"recording {index}" for index, recording in enumerate(recordings)]
+    _check_rates(recordings, titles)
+    available = [set(recording.selectable) for recording in recordings]
+    if all(isinstance(part, np.ndarray) and not part.dtype.names for part in parts):
+        for title, columns in zip(titles, available, strict=True):
+            if columns != available[0]:
+                raise RegimesError(f"{titles[0]} has {len(available[0])} column(s), but {title} has {len(columns)}.")
+    shared, lacking = [], {}
+    for name in dict.fromkeys(name for recording in recordings for name in recording.selectable):
+        if without := [title for title, columns in zip(titles, available, strict=True) if name not in columns]:
+            lacking[name] = f"missing from {screening.listed(without)}"
+        elif _varies(name, recordings):
+            shared.append(name)
+    if not shared:
+        causes = screening.listed([f"{name!r} is {why}" for name, why in lacking.items()], most=4)
+        raise RegimesError(f"The recordings share no channel that varies{': ' if causes else ''}{causes}.")
+    unit_notes = tuple(
+        f"{name} is in different units: {', '.join(sorted(units))}."
+        for name in shared
+        if len(units := {recording.units[name] for recording in recordings if name in recording.units}) > 1
+    )
+    selected = [recording.select(shared) for recording in recordings]
+    for recording in selected:
+        recording.set_aside = {**lacking, **recording.set_aside}
+        recording.notes += unit_notes
+    return selected
+
+
+def _convert(data: Any, screened: bool) -> Recording:
+    if isinstance(data, Recording):
+        return data
+    if isinstance(data, str | os.PathLike):
+        raise RegimesError(f"X is a recording, a table or an array. Open a file first: regimes.read({str(data)!r}).")
+    if (table := as_table(data)) is not None:
+        return assemble(table, Options())
+    whole = Recording(data)
+    reasons = screening.screen(whole.values, whole.channels) if screened else {}
+    if not reasons:
+        return whole
+    kept = [position for position, name in enumerate(whole.channels) if name not in reasons]
+    return Recording(
+        whole.source.select(kept),
+        [whole.channels[position] for position in kept],
+        set_aside=reasons,
+        notes=whole.notes,
+        other_columns={name: whole.column(name) for name in reasons},
+    )
+
+
+def _varies(name: str, recordings: list[Recording]) -> bool:
+    reasons = {recording.set_aside.get(name) for recording in recordings if name not in recording.channels}
+    if not reasons <= {screening.CONSTANT, screening.EMPTY, screening.COUNTER}:
+        return False
+    if any(name in recording.channels for recording in recordings):
+        return True
+    if screening.COUNTER in reasons:
+        return False
+    levels = pl.concat([recording.column(name).cast(pl.Float64) for recording in recordings])
+    return levels.filter(levels.is_finite()).n_unique() > 1
+
+
+def _check_rates(recordings: list[Recording], titles: list[str]) -> None:
+    rates = sorted(
+        (recording.rate, title) for recording, title in zip(recordings, titles, strict=True) if recording.rate
+    )
+    if rates and rates[-1][0] > (1 + RATE_TOLERANCE) * rates[0][0]:
+        (slow, slow_title), (fast, fast_title) = rates[0], rates[-1]
+        raise RegimesError(
+            f"{slow_title} has {slow:.4g} rows a second and {fast_title} has {fast:.4g}. "
+            "Recordings in one fit need the same rate: resample one, or fit them apart."
+        )

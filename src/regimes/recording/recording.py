@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from regimes.recording.arrays import as_matrix, origin_note
+from regimes.recording.clock import rate_and_gaps, steps_of, ticks_a_second
 from regimes.recording.source import ArraySource, RowSource, Span
+from regimes.recording.table import distinct_names
 from regimes.runtime.arrays import Floats, Ints
-from regimes.runtime.errors import RegimesError, did_you_mean
+from regimes.runtime.errors import RegimesError, check_number, did_you_mean
 
 
 class Recording:
@@ -17,36 +21,72 @@ class Recording:
 
     Analyses reach the values through `source` and the times through the `*_at` methods, and never through
     `values` or `time`, so that they also work on a recording larger than memory.
+
+    `time` is date-times or seconds, one a row; `rate` and `gaps` follow from it unless they are given.
     """
 
     def __init__(
         self,
-        values: Floats | RowSource,
+        values: Any,
         channels: Sequence[str] | None = None,
         *,
-        time: pl.Series | None = None,
+        time: Any = None,
         rate: float | None = None,
-        gaps: Sequence[int] | Ints = (),
+        gaps: Sequence[int] | Ints | None = None,
         units: Mapping[str, str] | None = None,
         source_rows: Ints | None = None,
         set_aside: Mapping[str, str] | None = None,
         notes: Sequence[str] = (),
         name: str = "",
+        other_columns: Mapping[str, pl.Series] | None = None,
+        elapsed: Floats | None = None,
+        first_line: int | None = None,
     ) -> None:
-        self.source = values if isinstance(values, RowSource) else ArraySource(values)
+        origins: dict[int, int] = {}
+        if not isinstance(values, RowSource):
+            matrix, origins = as_matrix(values)
+            values = ArraySource(matrix)
+        self.source: RowSource = values
         self.n_rows = self.source.n_rows
-        self.channels = tuple(channels or (f"x{column}" for column in range(self.source.n_channels)))
-        self.time = time
-        self.rate = rate
+        self.channels = _checked_names(channels, self.source.n_channels)
+        self.time = None if time is None else _checked_time(time, self.n_rows)
+        if rate is not None:
+            check_number("rate", rate, 1e-15, 1e15)
+        if self.time is not None and (rate is None or gaps is None):
+            steps = steps_of(self.time)
+            if gaps is None and (steps < 0).any():
+                raise RegimesError(
+                    f"time steps back at row {np.argmax(steps < 0) + 1}. "
+                    "Sort the rows, or give regimes.read a table, which it puts in order."
+                )
+            found_rate, found_gaps = rate_and_gaps(steps)
+            rate, gaps = rate or found_rate, found_gaps if gaps is None else gaps
+        self.rate = None if rate is None else float(rate)
         """Rows a second, if known."""
-        self.gaps: Ints = np.asarray(gaps, dtype=np.int64)
+        self.gaps = _checked_gaps(() if gaps is None else gaps, self.n_rows)
         """The first row after each pause."""
         self.units = dict(units or {})
         self.set_aside = dict(set_aside or {})
         """The columns that are not channels, each with the reason."""
-        self.notes = tuple(notes)
+        self.notes = (*notes, *(origin_note(self.channels[column], origin) for column, origin in origins.items()))
         self.name = name
-        self._source_rows = source_rows
+        self.other_columns = dict(other_columns or {})
+        """The values of the columns that are not channels, row for row."""
+        self.first_line = first_line
+        """The line of the file, from 1, that holds source row 0, for text and spreadsheets."""
+        if source_rows is not None and len(source_rows) != self.n_rows:
+            raise RegimesError(f"source_rows has {len(source_rows):,} entries for {self.n_rows:,} rows.")
+        self._source_rows = None if source_rows is None else np.asarray(source_rows)
+        self._elapsed = elapsed
+
+    def __repr__(self) -> str:
+        rate = f" at {self.rate:.6g} Hz" if self.rate else ""
+        gaps = f", {len(self.gaps):,} gap(s)" if len(self.gaps) else ""
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Recording{name}: {self.n_rows:,} rows × {len(self.channels):,} channels{rate}{gaps}>"
+
+    def __len__(self) -> int:
+        return self.n_rows
 
     @property
     def values(self) -> Floats:
@@ -63,7 +103,7 @@ class Recording:
         return self.source_rows_at(np.arange(self.n_rows))
 
     def source_rows_at(self, rows: Ints) -> Ints:
-        """Where these rows stand in the user's file or table."""
+        """Where these rows stand in the user's file or table, from 0 at the first row of data."""
         return rows if self._source_rows is None else self._source_rows[rows]
 
     def time_at(self, rows: Ints) -> pl.Series | None:
@@ -73,19 +113,118 @@ class Recording:
         return None if self.rate is None else pl.Series("time", rows / self.rate)
 
     def seconds_at(self, rows: Ints) -> Floats | None:
-        """Seconds since the first row. None without a clock."""
-        times = self.time_at(np.append(0, rows))
+        """Seconds since the first row, which rise even where stamps repeat or turn back. None without a clock."""
+        if self._elapsed is not None:
+            return self._elapsed[rows]
+        times = self.time_at(np.append(0, rows).astype(np.int64))
         if times is None:
             return None
-        elapsed = times[1:] - times[0]
-        return np.asarray(elapsed.dt.total_nanoseconds() / 1e9 if elapsed.dtype.is_temporal() else elapsed)
+        ticks = times.to_physical().to_numpy()
+        return np.asarray((ticks[1:] - ticks[0]) / ticks_a_second(times))
+
+    def column(self, name: str) -> pl.Series:
+        """Any column, row for row: a channel, or one that was set aside, text too."""
+        if name in self.channels:
+            return pl.Series(name, self.select([name]).values[:, 0], nan_to_null=True)
+        if name not in self.other_columns:
+            known = [*self.channels, *self.other_columns]
+            raise RegimesError(f"There is no column {name!r}{self._where}. {did_you_mean(name, known)}")
+        return self.other_columns[name]
+
+    @property
+    def selectable(self) -> list[str]:
+        """The channels, and the numeric columns that were set aside."""
+        spare = (name for name, column in self.other_columns.items() if column.dtype.is_numeric())
+        return list(dict.fromkeys([*self.channels, *spare]))
 
     def select(self, channels: Sequence[str]) -> "Recording":
-        """The same rows with these channels, in this order."""
-        for channel in channels:
-            if channel not in self.channels:
-                raise RegimesError(f"There is no channel {channel!r}. {did_you_mean(channel, self.channels)}")
+        """The same rows with these channels, in this order. A numeric column that was set aside comes back."""
+        channels = [channels] if isinstance(channels, str) else list(channels)
+        positions = {name: position for position, name in enumerate(self.channels)}
+        restored = [name for name in channels if name not in positions]
+        for name in restored:
+            if name not in self.other_columns:
+                raise RegimesError(f"There is no channel {name!r}{self._where}. {did_you_mean(name, self.selectable)}")
+            if not self.other_columns[name].dtype.is_numeric():
+                raise RegimesError(f"{name!r}{self._where} cannot be a channel, as it does not hold numbers.")
         selected = copy(self)
-        selected.source = self.source.select([self.channels.index(channel) for channel in channels])
-        selected.channels = tuple(channels)
+        selected.channels = _checked_names(channels, max(len(channels), 1))
+        if restored:
+            columns = [self.column(name).cast(pl.Float64).to_numpy() for name in channels]
+            selected.source = ArraySource(as_matrix(np.array(columns).T)[0])
+            selected.set_aside = {name: why for name, why in self.set_aside.items() if name not in restored}
+            selected.other_columns = {name: kept for name, kept in self.other_columns.items() if name not in restored}
+        else:
+            selected.source = self.source.select([positions[name] for name in channels])
         return selected
+
+    def take(self, rows: Ints) -> "Recording":
+        """Only these rows, which must rise. Wherever rows are left out there is a gap."""
+        if not len(rows):
+            raise RegimesError("That leaves no rows.")
+        stretch = np.searchsorted(self.gaps, rows, side="right")
+        values = self.source.read(int(rows[0]), int(rows[-1]) + 1)
+        taken = copy(self)
+        taken.source = ArraySource(values if len(values) == len(rows) else values[rows - rows[0]])
+        taken.n_rows = len(rows)
+        taken.time = self.time_at(rows)
+        taken.gaps = np.flatnonzero((np.diff(rows) > 1) | (np.diff(stretch) > 0)) + 1
+        taken.other_columns = {name: column.gather(rows) for name, column in self.other_columns.items()}
+        taken._source_rows = self.source_rows_at(rows)
+        taken._elapsed = None if self._elapsed is None else self._elapsed[rows] - self._elapsed[rows[0]]
+        return taken
+
+    def to_table(self) -> pl.DataFrame:
+        """The time, if there is a clock, and the channels, with null where a value is missing."""
+        table = pl.from_numpy(self.values, schema=list(self.channels), orient="row").fill_nan(None)
+        time = self.time_at(np.arange(self.n_rows))
+        if time is None:
+            return table
+        # The old name may state a unit that no longer holds.
+        name = (time.name or "time") if time.dtype.is_temporal() else "time (s)"
+        return table.insert_column(0, time.alias(distinct_names([*self.channels, name])[-1]))
+
+    @property
+    def _where(self) -> str:
+        return f" in {self.name}" if self.name else ""
+
+
+def _checked_names(channels: Sequence[str] | None, count: int) -> tuple[str, ...]:
+    if channels is None:
+        return tuple(f"x{column}" for column in range(count))
+    names = (channels,) if isinstance(channels, str) else tuple(map(str, channels))
+    if len(names) != count:
+        raise RegimesError(f"There are {len(names)} channel names for {count} column(s).")
+    if len(set(names)) < count:
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise RegimesError(f"The channel name {repeated!r} is given twice. Names must differ.")
+    return names
+
+
+def _checked_time(given: Any, n_rows: int) -> pl.Series:
+    try:
+        if isinstance(given, np.ndarray) and given.dtype.kind in "mM" and "ns" not in given.dtype.name:
+            given = given.astype(f"{given.dtype.kind}8[us]")
+        time = given if isinstance(given, pl.Series) else pl.Series("time", given, strict=False)
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        raise RegimesError(f"time must be date-times or seconds, one a row ({error}).") from error
+    if isinstance(time.dtype, pl.Duration):
+        time = time.dt.total_seconds(fractional=True)
+    elif time.dtype == pl.Date:
+        time = time.cast(pl.Datetime("us"))
+    if time.dtype.is_numeric():
+        time = time.cast(pl.Float64)
+    elif not isinstance(time.dtype, pl.Datetime):
+        raise RegimesError(f"time must be date-times or seconds, not {time.dtype}. regimes.read parses text.")
+    if len(time) != n_rows:
+        raise RegimesError(f"time has {len(time):,} entries for {n_rows:,} rows.")
+    if time.null_count() or (time.dtype.is_float() and not time.is_finite().all()):
+        raise RegimesError("time has missing entries. Give every row a time.")
+    return time
+
+
+def _checked_gaps(given: Sequence[int] | Ints, n_rows: int) -> Ints:
+    gaps = np.asarray(given)
+    if gaps.size and (gaps.ndim != 1 or gaps.dtype.kind not in "iu" or gaps.min() < 1 or gaps.max() >= n_rows):
+        raise RegimesError(f"gaps are the first rows after each pause: whole numbers from 1 to {n_rows - 1}.")
+    return np.unique(gaps).astype(np.int64)
