@@ -4,9 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from regimes import simulate as simulate
+    from regimes.density.lsdd import lsdd as lsdd
+    from regimes.models.biclusts import BiclusTS as BiclusTS
+    from regimes.models.segmenter import Segmenter as Segmenter
     from regimes.recording import Recording as Recording
     from regimes.recording import read as read
     from regimes.runtime.errors import RegimesError as RegimesError
+    from regimes.runtime.threads import using_threads as using_threads
 
 # Names load on first use, so that `regimes --help` does not wait for NumPy, Numba or Polars.
 _HOMES = {

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter
 
+from regimes.cli.terminal import complain
 from regimes.runtime.errors import RegimesError
 
 # Each is a function in the module of the same name, which imports heavy libraries only when it runs.
@@ -28,8 +29,6 @@ COMMANDS = (
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
-    from regimes.cli.terminal import complain
-
     application = App(
         name="regimes",
         help="Find the recurring regimes in a multichannel recording, and the drift between them.",
@@ -39,8 +38,6 @@ def run(arguments: Sequence[str]) -> int:
     for position, name in enumerate(COMMANDS):
         if find_spec(f"regimes.cli.{name}"):
             application.command(getattr(import_module(f"regimes.cli.{name}"), name), sort_key=position)
-    from cyclopts import CycloptsError
-
     try:
         return int(application(arguments, exit_on_error=False, print_error=False) or 0)
     except (RegimesError, CycloptsError) as error:

@@ -59,5 +59,21 @@ class RegimeModel(BaseEstimator, ABC):  # type: ignore[misc]
         return self.finding_
 
 
+class PredictingModel(RegimeModel):
+    """An estimator that can also label new recordings. Subclasses supply `_label`."""
+
+    @abstractmethod
+    def _label(self, recordings: list[Recording]) -> Finding:
+        """The fitted regimes in recordings that have the fitted channels."""
+
+    def apply(self, X: Any) -> Finding:
+        """The fitted regimes in new data, with their episodes there. Channels are matched by name."""
+        return self._label(as_recordings(X, self._fitted.outlines[0].channels))
+
+    def predict(self, X: Any) -> Ints | list[Ints]:
+        """The regime of each row of new data, or -1 where it resembles none."""
+        return labels_of(self.apply(X), is_several(X))
+
+
 def labels_of(finding: Finding, several: bool) -> Ints | list[Ints]:
     return [finding.labels(index) for index in range(len(finding.outlines))] if several else finding.labels()

@@ -5,6 +5,7 @@ import polars as pl
 
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
+from regimes.results.segmentation import Segmentation
 
 
 def episodes_table(finding: Finding) -> pl.DataFrame:
@@ -27,6 +28,32 @@ def episodes_table(finding: Finding) -> pl.DataFrame:
     ).sort("recording", "start", "regime")
     unused = [column for column in ("name", "confidence") if episodes[column].is_null().all()]
     return spans_table(episodes.drop(unused), finding.outlines)
+
+
+def segments_table(finding: Finding) -> pl.DataFrame:
+    """A row for each segment, with the strength of the boundary that starts it."""
+    segments = [
+        pl.DataFrame(
+            {
+                "recording": index,
+                "start": np.r_[0, segmentation.boundaries],
+                "stop": np.r_[segmentation.boundaries, outline.n_rows],
+                "strength": pl.Series(np.r_[np.nan, segmentation.strengths], nan_to_null=True),
+            }
+        )
+        for index, (outline, segmentation) in enumerate(zip(finding.outlines, finding.segmentations, strict=True))
+    ]
+    return spans_table(pl.concat(segments), finding.outlines)
+
+
+def scores_table(segmentation: Segmentation) -> pl.DataFrame:
+    """The score curves, one after another."""
+    schema = {"curve": pl.String, "row": pl.Int64, "score": pl.Float32}
+    curves = [
+        pl.DataFrame({"curve": [curve.name] * len(curve.rows), "row": curve.rows, "score": curve.scores}, schema)
+        for curve in segmentation.curves
+    ]
+    return pl.concat([pl.DataFrame(schema=schema), *curves]).fill_nan(None)
 
 
 def spans_table(spans: pl.DataFrame, outlines: tuple[Outline, ...]) -> pl.DataFrame:

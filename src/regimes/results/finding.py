@@ -1,6 +1,6 @@
 """What any method found in one or more recordings. Every table, figure and export is made from this."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -46,6 +46,16 @@ class Finding:
             for recording, rows in zip(recordings, edges, strict=True)
         )
         return cls(method, tuple(regimes), outlines, tuple(segmentations), tuple(notes))
+
+    def for_new(
+        self,
+        recordings: Sequence[Recording],
+        episodes: Mapping[int, tuple[Episode, ...]],
+        segmentations: Sequence[Segmentation] = (),
+    ) -> Self:
+        """The same regimes, with their `episodes` in other recordings. Some may have none."""
+        regimes = [replace(regime, episodes=episodes.get(regime.id, ())) for regime in self.regimes]
+        return self.of(self.method, regimes, recordings, segmentations)
 
     def labels(self, recording: int = 0) -> Ints:
         """The regime of each row, or -1. Where regimes overlap, the lowest id wins."""

@@ -1,0 +1,54 @@
+"""`regimes find`."""
+
+from typing import Literal
+
+from regimes.cli.output import Output
+from regimes.cli.reading import Reading
+from regimes.cli.settings import Biclustering, Scan, given
+from regimes.cli.terminal import working
+from regimes.runtime.errors import RegimesError
+
+Method = Literal["auto", "biclusts", "cheng-church", "xmotifs", "plaid", "bimax", "quest"]
+
+
+def find(
+    files: list[str],
+    /,
+    *,
+    method: Method = "auto",
+    n_regimes: int | None = None,
+    min_duration: str | None = None,
+    as_published: bool = False,
+    output: Output = Output(),
+    reading: Reading = Reading(),
+    scan: Scan = Scan(),
+    biclustering: Biclustering = Biclustering(),
+) -> None:
+    """Find the regimes in one recording, or in several that share them.
+
+    Parameters
+    ----------
+    files
+        The recordings; - for standard input.
+    method
+        auto needs no settings.
+    n_regimes
+        How many regimes to find, if you know.
+    min_duration
+        The shortest episode: rows, or a duration such as 2s.
+    as_published
+        With biclusts, make every choice as its paper does.
+    """
+    from regimes.models.biclusts import BiclusTS
+    from regimes.recording import as_recordings
+
+    if as_published and method != "biclusts":
+        raise RegimesError("--as-published is for BiclusTS. Add --method biclusts.")
+    model = BiclusTS.as_published() if as_published else BiclusTS()
+    model.set_params(
+        **given(method, model.get_params(), scan, biclustering, n_regimes=n_regimes, min_duration=min_duration)
+    )
+    with working():
+        recordings = as_recordings([reading.read(file) for file in files])
+        model.fit(recordings if len(recordings) > 1 else recordings[0])
+    output.deliver(model.finding_, recordings, model)

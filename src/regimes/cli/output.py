@@ -1,0 +1,53 @@
+"""Where a finding goes: standard output, and the files of `--out`."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cyclopts import Parameter
+
+from regimes.cli.terminal import note
+from regimes.presentation.text import printable
+
+if TYPE_CHECKING:
+    from regimes.models.base import RegimeModel
+    from regimes.recording import Recording
+    from regimes.results.finding import Finding
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    out: Path | None = None
+    """Folder for the tables, the report and the model."""
+    json: bool = False
+    """Print one JSON document in place of the summary."""
+
+    def deliver(self, finding: "Finding", recordings: "list[Recording]", model: "RegimeModel | None" = None) -> None:
+        """Write all the files or none, then print the result."""
+        from regimes.presentation.document import finding_document
+        from regimes.presentation.summary import summary_lines
+        from regimes.presentation.tables import channels_table, episodes_table
+        from regimes.presentation.text import write_table
+        from regimes.runtime.files import staged
+
+        for message in finding.notes:
+            note(message)
+        if self.out is not None:
+            with staged(self.out) as folder:
+                write_table(episodes_table(finding), folder / "episodes.csv")
+                write_table(channels_table(finding), folder / "channels.csv")
+        if self.json:
+            print_json(finding_document(finding))
+        else:
+            print_lines(summary_lines(finding))
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    print("\n".join(map(printable, lines)))

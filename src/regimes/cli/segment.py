@@ -1,0 +1,59 @@
+"""`regimes segment`."""
+
+from pathlib import Path
+from typing import Literal
+
+from regimes.cli.output import print_json, print_lines
+from regimes.cli.reading import Reading
+from regimes.cli.settings import Scan, given
+from regimes.cli.terminal import working
+
+
+def segment(
+    file: str,
+    /,
+    *,
+    method: Literal["auto", "scan"] | None = None,
+    min_duration: str | None = None,
+    out: Path | None = None,
+    json: bool = False,
+    reading: Reading = Reading(),
+    scan: Scan = Scan(),
+) -> None:
+    """Find the boundaries in a recording.
+
+    Parameters
+    ----------
+    file
+        The recording; - for standard input.
+    method
+        auto needs no settings, and is the default unless an option of the scan is given.
+    min_duration
+        The shortest segment: rows, or a duration such as 2s.
+    out
+        Folder for segments.csv and scores.csv.
+    json
+        Print one JSON document in place of the list.
+    """
+    from regimes.models.segmenter import Segmenter
+    from regimes.presentation.document import finding_document
+    from regimes.presentation.summary import counted, span_lines
+    from regimes.presentation.tables import scores_table
+    from regimes.presentation.text import write_table
+    from regimes.runtime.files import staged
+
+    method = method or ("auto" if scan == Scan() else "scan")
+    accepted = Segmenter().get_params() if method == "scan" else ["min_duration"]
+    model = Segmenter(method, **given(method, accepted, scan, min_duration=min_duration))
+    with working():
+        model.fit(reading.read(file))
+    segments = model.segments_
+    if out is not None:
+        with staged(out) as folder:
+            write_table(segments, folder / "segments.csv")
+            write_table(scores_table(model.finding_.segmentations[0]), folder / "scores.csv")
+    if json:
+        print_json({key: value for key, value in finding_document(model.finding_).items() if key != "regimes"})
+    else:
+        count = f"{counted(len(segments) - 1, 'boundary', 'boundaries')}, {counted(len(segments), 'segment')}."
+        print_lines([count, *span_lines(segments, len(segments))])

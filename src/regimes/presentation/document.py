@@ -1,0 +1,61 @@
+"""A finding as the JSON document of `--json`."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from regimes.presentation.tables import shares
+from regimes.results.finding import Finding
+from regimes.results.regime import Regime
+
+VERSION = 1
+
+
+def finding_document(finding: Finding) -> dict[str, Any]:
+    """With several recordings, `recordings` lists them, and each regime says in which its episodes lie."""
+    recordings = [_recording(finding, index) for index in range(len(finding.outlines))]
+    several = len(recordings) > 1
+    return {
+        "version": VERSION,
+        "method": finding.method,
+        "rows": sum(outline.n_rows for outline in finding.outlines),
+        "channels": finding.outlines[0].channels,
+        **({"recordings": recordings} if several else recordings[0]),
+        "regimes": [_regime(*pair, several) for pair in zip(finding.regimes, shares(finding), strict=True)],
+        "notes": [*(note for outline in finding.outlines for note in outline.notes), *finding.notes],
+    }
+
+
+def _recording(finding: Finding, index: int) -> dict[str, Any]:
+    outline = finding.outlines[index]
+    entry = {
+        "name": outline.name,
+        "rows": outline.n_rows,
+        "rate": outline.rate,
+        "gaps": outline.gaps.tolist(),
+        "set_aside": outline.set_aside,
+    }
+    if finding.segmentations:
+        segmentation = finding.segmentations[index]
+        entry["boundaries"] = segmentation.boundaries.tolist()
+        entry["strengths"] = [value if math.isfinite(value) else None for value in segmentation.strengths.tolist()]
+    return entry
+
+
+def _regime(regime: Regime, share: float, several: bool) -> dict[str, Any]:
+    episodes = list(regime.episodes)
+    entry: dict[str, Any] = {
+        "id": regime.id,
+        "name": regime.name,
+        "share": share,
+        "channels": regime.channels,
+        "traits": [asdict(trait) for trait in regime.traits],
+        "episodes": episodes,
+    }
+    if several:
+        entry["recordings"] = [episode.recording for episode in episodes]
+    if episodes and episodes[0].confidence is not None:
+        entry["confidences"] = [episode.confidence for episode in episodes]
+    if regime.incoherence is not None:
+        entry["H"] = regime.incoherence
+    return entry

@@ -1,0 +1,96 @@
+"""A finding in plain words."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import polars as pl
+
+from regimes.presentation.tables import episodes_table, shares
+from regimes.results.finding import Finding
+from regimes.results.regime import Regime
+
+_LISTED = 6
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def headline(finding: Finding) -> str:
+    """One or two sentences: how many regimes and episodes, in what, and how much is left over."""
+    rows = sum(outline.n_rows for outline in finding.outlines)
+    extent = f"{counted(rows, 'row')} × {counted(len(finding.outlines[0].channels), 'channel')}"
+    if len(finding.outlines) > 1:
+        extent += f" of {len(finding.outlines)} recordings"
+    present = [regime for regime in finding.regimes if regime.episodes]
+    if not present:
+        return f"No regime in {extent}."
+    episodes = episodes_table(finding)
+    unassigned = 1 - _covered_rows(episodes) / rows
+    if len(finding.regimes) == 1 and not unassigned:
+        return f"One regime throughout {extent}."
+    sentence = f"{counted(len(present), 'regime')} with {counted(len(episodes), 'episode')} in {extent}."
+    return f"{sentence} {percent(unassigned)} of the rows are unassigned." if unassigned else sentence
+
+
+def percent(share: float) -> str:
+    return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def definition(regime: Regime, most: int | None = None) -> str:
+    """The channels that define a regime and how: "HR high, 152 to 171; acc_z rhythmic, period 0.55 s"."""
+    described = any(trait.description for trait in regime.traits)
+    shown = regime.traits[:most] if described else regime.traits[: most and 5 * most]
+    words = [f"{trait.channel} {trait.description}".strip() for trait in shown]
+    if len(shown) < len(regime.traits):
+        words.append(f"and {len(regime.traits) - len(shown)} more")
+    return ("; " if described else ", ").join(words) or "none sets it apart"
+
+
+def summary_lines(finding: Finding) -> Iterator[str]:
+    """The headline, then each regime with its share of the time, channels and first episodes."""
+    yield headline(finding)
+    episodes = episodes_table(finding)
+    for regime, share in zip(finding.regimes, shares(finding), strict=True):
+        title = f"Regime {regime.id}" + (f" ({regime.name})" if regime.name else "")
+        incoherence = "" if regime.incoherence is None else f", H = {regime.incoherence:.3g}"
+        yield ""
+        yield f"{title}: {percent(share)} of the time, {counted(len(regime.episodes), 'episode')}{incoherence}"
+        yield f"  channels: {definition(regime, _LISTED)}"
+        yield from (f"  {line}" for line in span_lines(episodes.filter(regime=regime.id), _LISTED))
+
+
+def span_lines(spans: pl.DataFrame, most: int) -> Iterator[str]:
+    """A line for each of the first rows of an episodes or segments table."""
+    width = len(str(spans.head(most)["stop"].to_numpy().max(initial=0)))
+    for span in spans.head(most).iter_rows(named=True):
+        parts = [span["recording"]] if "recording" in span else []
+        parts.append(f"rows {span['start']:>{width}} to {span['stop']:>{width}}")
+        if span.get("seconds") is not None:
+            parts.append(f"from {moment(span['start_time'], span['seconds'])} for {duration(span['seconds'])}")
+        parts += [f"{name} {span[name]:.2f}" for name in ("confidence", "strength") if span.get(name) is not None]
+        yield "  ".join(parts)
+    if len(spans) > most:
+        yield f"and {len(spans) - most:,} more"
+
+
+def moment(time: object, scale: float) -> str:
+    """A time stamp or a count of seconds, as precise as suits a span of `scale` seconds."""
+    if isinstance(time, datetime):
+        return time.isoformat(" ", "seconds" if scale >= 10 else "milliseconds")
+    return f"{round(time, 3):.12g} s" if isinstance(time, float) else str(time)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 0.05)):
+        if seconds >= 2 * size:
+            return f"{seconds / max(size, 1):.3g} {unit}"
+    return f"{seconds * 1000:.3g} ms"
+
+
+def _covered_rows(episodes: pl.DataFrame) -> int:
+    """Rows in any episode, each counted once though episodes may overlap."""
+    reached = pl.col("stop").cum_max().shift(fill_value=0)
+    if "recording" in episodes.columns:
+        reached = reached.over("recording")
+    return int(episodes.select((pl.col("stop") - pl.max_horizontal("start", reached)).clip(0).sum()).item())
