@@ -1,0 +1,112 @@
+"""What the classical estimators share: the way from recordings to a matrix, and scikit-learn's bicluster interface."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BiclusterMixin
+
+from regimes.classical.block import Block
+from regimes.classical.layout import Layout, parts_of
+from regimes.classical.matrix import Matrix
+from regimes.models.base import RegimeModel
+from regimes.models.segmenter import Segmenter
+from regimes.recording import Length, Recording, as_recordings, is_several
+from regimes.results.finding import Finding
+from regimes.results.regime import Regime
+from regimes.runtime.arrays import Bools, Floats
+from regimes.runtime.errors import RegimesError, check_count
+from regimes.runtime.progress import tracked
+
+
+class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
+    """A biclusterer of rows, or of segment means. Subclasses supply `_blocks`."""
+
+    method: ClassVar[str]
+    fewest_channels: ClassVar[int] = 2
+    _cure: ClassVar[str]
+    """What to try when nothing is found."""
+
+    def __init__(
+        self,
+        max_regimes: int = 5,
+        random_state: Any = 0,
+        segments: bool = False,
+        window: Length | None = None,
+        jump: Length | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        self.max_regimes = max_regimes
+        self.random_state = random_state
+        self.segments = segments
+        self.window = window
+        self.jump = jump
+        self.threshold = threshold
+
+    @abstractmethod
+    def _check_settings(self) -> None: ...
+
+    @abstractmethod
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+        """The method's blocks, best first. It may add to `notes`."""
+
+    def _recordings(self, X: Any) -> list[Recording]:
+        return as_recordings(X)
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Find the biclusters of a matrix, a recording, or a list of recordings that share them."""
+        check_count("max_regimes", self.max_regimes)
+        self._check_settings()
+        recordings = self._recordings(X)
+        super().fit(recordings if is_several(X) else recordings[0])
+        self._layouts = [Layout.of(*pair) for pair in zip(parts_of(X), recordings, strict=True)]
+        return self
+
+    def _find(self, recordings: list[Recording]) -> Finding:
+        if len(recordings[0].channels) < self.fewest_channels:
+            raise RegimesError(f"{self.method} compares channels, and only one varies. Choose another method.")
+        scaling = getattr(self, "scaling", "none")
+        scan = {name: value for name in ("window", "jump", "threshold") if (value := getattr(self, name)) is not None}
+        segmentations = []
+        if self.segments or scan:
+            segmentations = [cut.reduced() for cut in Segmenter("scan", **scan).fit(recordings).finding_.segmentations]
+            matrix = Matrix.of_segments(recordings, scaling, segmentations)
+        else:
+            matrix = Matrix.of_rows(recordings, scaling)
+        notes: list[str] = []
+        search = islice(self._blocks(matrix.values, notes), self.max_regimes)
+        blocks = list(tracked("Biclustering", search, self.max_regimes))
+        if not blocks:
+            notes.append(f"{self.method} found no bicluster. {self._cure}")
+        return Finding.of(self.method, matrix.regimes(blocks), recordings, segmentations, notes)
+
+    def _rng(self) -> np.random.Generator:
+        try:
+            return np.random.default_rng(self.random_state)
+        except (TypeError, ValueError) as error:
+            raise RegimesError(f"random_state must be a whole number from 0, not {self.random_state!r}.") from error
+
+    @property
+    def rows_(self) -> Bools:
+        """Regimes × the rows of `X`, as given. After a fit on a list, the rows of one part follow the other's."""
+        flags = [np.concatenate(self._rows_of(regime)) for regime in self.regimes_]
+        return np.array(flags, dtype=bool).reshape(-1, sum(layout.n_rows for layout in self._layouts))
+
+    @property
+    def columns_(self) -> Bools:
+        """Regimes × the columns of `X`, as given: those that were set aside are False."""
+        flags = [np.isin(self._layouts[0].columns, regime.channels) for regime in self.regimes_]
+        return np.array(flags, dtype=bool).reshape(-1, len(self._layouts[0].columns))
+
+    def get_submatrix(self, i: int, data: Any) -> np.ndarray[Any, Any]:
+        """The cells of regime `i` in `data`, which has the shape of what was fitted."""
+        regime = self.regimes_[i]
+        channels = [name for name in self._layouts[0].columns if name in regime.channels]
+        parts = zip(self._layouts, parts_of(data), self._rows_of(regime), strict=True)
+        return np.concatenate([layout.cells(part, rows, channels) for layout, part, rows in parts])
+
+    def _rows_of(self, regime: Regime) -> list[Bools]:
+        alone = Finding(self.method, (regime,), self._fitted.outlines)
+        return [layout.row_flags(np.flatnonzero(alone.labels(k) >= 0)) for k, layout in enumerate(self._layouts)]
