@@ -50,7 +50,7 @@ def _survivors(scores: Floats, rival: float, multiple: bool) -> Ints:
 
 @kernel
 def _margins(divergences: Floats, weights: Floats, segments: Ints, channels: Ints) -> tuple[float, Floats, Floats]:
-    """H, and the mean divergence of each segment and channel: infinite for one with nothing observed."""
+    """H, and the mean divergence of each segment and channel: infinite where there is nothing to compare."""
     by_segment, by_channel = np.zeros(segments.size), np.zeros(channels.size)
     channel_cells, total, cells = np.zeros(channels.size), 0.0, 0
     for i in range(segments.size):
@@ -64,5 +64,5 @@ def _margins(divergences: Floats, weights: Floats, segments: Ints, channels: Int
         by_segment[i] = own / own_cells if own_cells else np.inf
         total, cells = total + own, cells + own_cells
     for j in range(channels.size):
-        by_channel[j] = by_channel[j] / channel_cells[j] if channel_cells[j] else np.inf
+        by_channel[j] = by_channel[j] / channel_cells[j] if channel_cells[j] > 1 else np.inf
     return total / max(cells, 1), by_segment, by_channel

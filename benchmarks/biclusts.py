@@ -1,0 +1,89 @@
+"""The speed of the scan and of BiclusTS, beside a direct solve and skchange.
+
+python benchmarks/biclusts.py [--threads 1] [--data FOLDER]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from skchange.detectors import MovingWindow
+from timing import best_seconds, equal_threads, show
+
+import regimes
+
+ROWS, CHANNELS, WINDOW, JUMP = 951_200, 6, 500, 100
+DEPENDENCIES = "numpy, numba, scipy.special, sklearn.base, polars, narwhals, cyclopts, rich.progress, plotly, jinja2"
+
+
+def recording(rows: int, channels: int) -> np.ndarray:
+    truth = regimes.simulate.planted(channels, 4, rows // 2400, segment_rows=(2000, 3000), seed=11)
+    return np.array(truth.recording.values[:rows])
+
+
+def direct_lsdd(
+    a: np.ndarray, b: np.ndarray, rng: np.random.Generator, sigma: float = 0.5, ridge: float = 0.1
+) -> float:
+    centres = rng.choice(np.r_[a, b], 300, replace=False)
+    overlap = np.sqrt(np.pi) * sigma * np.exp(-((centres[:, None] - centres) ** 2) / (4 * sigma**2))
+    h = np.subtract(*(np.exp(-((x[:, None] - centres) ** 2) / (2 * sigma**2)).mean(0) for x in (a, b)))
+    theta = np.linalg.solve(overlap + ridge * np.eye(300), h)
+    return 2 * h @ theta - theta @ overlap @ theta
+
+
+def in_memory() -> None:
+    values, rng = recording(ROWS, CHANNELS), np.random.default_rng(0)
+    estimators = {
+        "Segmenter": regimes.Segmenter("scan", window=WINDOW, jump=JUMP),
+        "BiclusTS": regimes.BiclusTS(WINDOW, JUMP),
+    }
+    seconds = {name: best_seconds(partial(model.fit, values), 9) for name, model in estimators.items()}
+    pairs = [values[s : s + 2 * WINDOW, 0].reshape(2, -1) for s in rng.integers(ROWS - 2 * WINDOW, size=100)]
+    direct = (
+        best_seconds(lambda: [direct_lsdd(a, b, rng) for a, b in pairs]) / 100 * CHANNELS * (ROWS - 2 * WINDOW) / JUMP
+    )
+    peer = best_seconds(lambda: MovingWindow(bandwidth=WINDOW).fit(values).predict(values), 9)
+    for name, taken in {**seconds, "direct solve (from 100 pairs)": direct, "skchange MovingWindow": peer}.items():
+        show(f"{name}, seconds", taken)
+    show("direct solve / Segmenter", direct / seconds["Segmenter"], at_least=500)
+    show("skchange / Segmenter", peer / seconds["Segmenter"], at_least=4)
+    show("BiclusTS / Segmenter", seconds["BiclusTS"] / seconds["Segmenter"], at_most=2)
+    for what, shape in (("rows", (10 * ROWS, CHANNELS)), ("channels", (ROWS, 10 * CHANNELS))):
+        larger = recording(*shape)
+        for name, model in estimators.items():
+            show(
+                f"{name}, ten times the {what}", best_seconds(partial(model.fit, larger), 5) / seconds[name], at_most=12
+            )
+
+
+def command_line(file: Path) -> None:
+    run = partial(subprocess.run, check=True, capture_output=True)
+    floor = f"import {DEPENDENCIES}; polars.read_csv({str(file)!r}, infer_schema_length=None)"
+    with tempfile.TemporaryDirectory() as scratch:
+        options = ["--method", "biclusts", "--window", "90", "--jump", "30", "--delta", "0.01", "--out", scratch]
+        command = [sys.executable, "-m", "regimes", "find", str(file), *options]
+        find = partial(run, command, env=os.environ | {"NUMBA_CACHE_DIR": f"{scratch}/compiled"})
+        show("regimes find, first run ever, seconds", best_seconds(find, 1, warm_up=False))
+        second = best_seconds(find, 5, warm_up=False)
+    show("regimes find, later runs, seconds", second)
+    show(
+        "regimes find / importing and reading",
+        second / best_seconds(partial(run, [sys.executable, "-c", floor]), 5),
+        at_most=1.5,
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=1, help="skchange uses one, however many it is given")
+    parser.add_argument("--data", type=Path, help="the folder with snowboard.csv, to time the command")
+    arguments = parser.parse_args()
+    with equal_threads(arguments.threads):
+        in_memory()
+    if arguments.data:
+        command_line(arguments.data / "snowboard.csv")
