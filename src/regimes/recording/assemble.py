@@ -8,7 +8,7 @@ import polars as pl
 from regimes.recording import screening
 from regimes.recording.arrays import integer_origin, origin_note
 from regimes.recording.clock import Clock, analyse_clock
-from regimes.recording.numbers import decimal_mark, is_missing, is_number, parse_numbers, stray_note
+from regimes.recording.numbers import decimal_mark, is_long_integer, is_missing, is_number, parse_numbers, stray_note
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.recording import Recording
 from regimes.recording.sampling import sample_of
@@ -82,7 +82,7 @@ def _typed(column: pl.Series, options: Options, notes: list[str]) -> pl.Series:
     if cells and sum(map(is_number, cells)) <= len(cells) / 2:
         return column
     decimal = options.decimal or decimal_mark(cells, None) or "."
-    whole = any(cell.lstrip("-").isdigit() and len(cell) > 15 for cell in cells)
+    whole = any(map(is_long_integer, cells))
     numbers, strays = parse_numbers(column, decimal, options.na_values, whole)
     if len(strays) > numbers.is_finite().sum():
         return column
@@ -157,7 +157,7 @@ def _reasons(table: Table, options: Options, clock_columns: tuple[str, ...]) -> 
             reasons[name] = screening.ROW_NAMES
         elif not column.dtype.is_numeric():
             reasons[name] = screening.TEXT if not column.dtype.is_nested() else "not a plain number"
-        elif chosen:
+        elif chosen or name in table.unchosen:
             reasons[name] = screening.NOT_CHOSEN
     return reasons
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from regimes.recording.arrays import as_matrix, origin_note
 from regimes.recording.options import check_width
 from regimes.recording.table import Table, distinct_names
 from regimes.runtime.errors import RegimesError
@@ -33,6 +34,13 @@ def table_of(columns: list[pl.Series], **details: Any) -> Table:
     check_width(len(columns))
     names = distinct_names(column.name for column in columns)
     return Table(pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)]), **details)
+
+
+def table_of_array(data: Any) -> Table:
+    """An array's columns, named x0, x1, …"""
+    values, origins = as_matrix(data)
+    notes = tuple(origin_note(f"x{column}", origin) for column, origin in origins.items())
+    return table_of([pl.Series(f"x{position}", column) for position, column in enumerate(values.T)], notes=notes)
 
 
 def series_of(name: str, values: Any) -> pl.Series:

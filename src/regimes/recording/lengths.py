@@ -45,17 +45,17 @@ def rows_in(length: Length, rate: float | None, setting: str) -> int:
     return max(1, round(seconds * rate))
 
 
-def seconds_in(duration: str | timedelta | np.timedelta64, setting: str) -> float:
-    """The seconds in a positive duration such as "2s", "1.5 h" or "1h30min"."""
+def seconds_in(duration: str | timedelta | np.timedelta64, setting: str, zero: bool = False) -> float:
+    """The seconds in a duration such as "2s", "1.5 h" or "1h30min". It may be zero only with `zero`."""
     if isinstance(duration, str):
         text = duration.strip().lower()
         terms = [] if _TERM.sub("", text) else _TERM.findall(text)
-        seconds = sum(float(amount) * _SECONDS.get(unit, math.nan) for amount, unit in terms)
+        seconds = sum(float(amount) * _SECONDS.get(unit, math.nan) for amount, unit in terms) if terms else math.nan
     elif isinstance(duration, timedelta):
         seconds = duration.total_seconds()
     else:
         seconds = float(duration / np.timedelta64(1, "s"))
-    if not 0 < seconds < math.inf:
+    if not 0 <= seconds < math.inf or not (seconds or zero):
         raise RegimesError(
             f"{setting} must be a count of rows, or a duration above zero such as '2s' or '15min', not {duration!r}."
         )

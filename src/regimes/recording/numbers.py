@@ -1,6 +1,7 @@
 """Numbers, from text as people and programs write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -16,9 +17,11 @@ MISSING = frozenset(
         *("1.#ind", "-1.#ind", "1.#inf", "-1.#inf", "1.#qnan", "-1.#qnan"),
     }
 )
+PADDING = ' \t\r"\u00a0\ufeff\x1a'
 _TRUTHS = {"true": "1", "false": "0"}
 _SPACERS = " '’\u00a0\u202f\u2009"
 _DECORATION = r"^['$€£]\s*|\s*[%$€£]$"
+_NEGATIVE = r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$"  # as accountants write it
 
 
 def _pattern(decimal: str) -> str:
@@ -32,8 +35,17 @@ _NUMBER = {decimal: re.compile(_pattern(decimal)) for decimal in ".,"}
 
 def is_number(text: str, decimals: str = ".,") -> bool:
     """Whether stripped `text` is a number, with one of these decimal marks."""
-    bare = re.sub(_DECORATION, "", text) if len(text) < 400 else ""
+    if len(text) > 400:
+        return False
+    if _NUMBER[decimals[0]].match(text):
+        return True
+    bare = re.sub(_NEGATIVE, r"-\1\2", re.sub(_DECORATION, "", unicodedata.normalize("NFKC", text)))
     return any(_NUMBER[decimal].match(bare) for decimal in decimals) or bare.lower() in _TRUTHS
+
+
+def is_long_integer(text: str) -> bool:
+    """Whether `text` is an integer that a float may round."""
+    return len(text) > 15 and text.lstrip("-").isdigit()
 
 
 def is_missing(text: str, na_values: Sequence[str] = ()) -> bool:
@@ -81,7 +93,7 @@ def parse_numbers(
     strays = pl.Series(dtype=pl.UInt32)
     if numbers.null_count() > texts.null_count():
         unread = (numbers.is_null() & texts.is_not_null()).arg_true()
-        rest = texts.gather(unread).str.strip_chars()
+        rest = texts.gather(unread).str.strip_chars(PADDING)
         more = rest.to_frame("text").select(_spelled_out(pl.col("text"), decimal, na_values)).to_series()
         numbers = numbers.scatter(unread, more)
         strays = unread.filter(more.is_null() & (rest != ""))
@@ -93,7 +105,8 @@ def parse_numbers(
 
 
 def _spelled_out(text: pl.Expr, decimal: str, na_values: Sequence[str]) -> pl.Expr:
-    bare = text.str.replace_all(_DECORATION, "").str.to_lowercase().replace(_TRUTHS)
+    bare = text.str.normalize("NFKC").str.replace_all(_DECORATION, "").str.replace(_NEGATIVE, "-${1}${2}")
+    bare = bare.str.to_lowercase().replace(_TRUTHS)
     marks = {**dict.fromkeys(_SPACERS + ".,", ""), decimal: ".", "−": "-", "d": "e"}
     number = bare.str.replace_many(list(marks), list(marks.values())).cast(pl.Float64, strict=False)
     missing = text.str.to_lowercase().is_in(list(MISSING)) | text.is_in(list(na_values))

@@ -64,7 +64,7 @@ def _is_counter(column: Floats, name: str, low: float, high: float) -> bool:
 
 
 def filler_notes(values: Floats, names: Sequence[str]) -> list[str]:
-    """A note for each value that recurs at one end of a channel, far from all its other values."""
+    """A note on values that recur at one end of a channel, far from all its others."""
     ordered = np.sort(values[spread_rows(len(values), 2000)], axis=0)
     suspects: dict[float, list[str]] = {}
     for name, column in zip(names, ordered.T, strict=True):
@@ -76,11 +76,8 @@ def filler_notes(values: Floats, names: Sequence[str]) -> list[str]:
                 apart = abs(levels[end] - levels[beside]) > 3 * abs(levels[far_end] - levels[beside])
                 if apart and counts[end] > 1 and abs(levels[end]) >= 99:
                     suspects.setdefault(float(levels[end]), []).append(name)
-    return [
-        f"{value:.10g} looks like a filler in {listed(channels)}. "
-        f"If it means 'missing', give it to {option('na_values')}."
-        for value, channels in suspects.items()
-    ]
+    found = listed([f"{value:.10g} in {listed(channels, most=3)}" for value, channels in suspects.items()], most=5)
+    return [f"These may be fillers: {found}. Give those that mean 'missing' to {option('na_values')}."] if found else []
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

@@ -24,6 +24,8 @@ class Table:
     """The line of the file, from 1, that holds source row 0."""
     rate: float | None = None
     """The rate, where the format states it."""
+    unchosen: tuple[str, ...] = ()
+    """Columns that are channels only if they are asked for."""
     all_signals: bool = False
     """Whether the format promises signals, so that a clean ramp is no counter."""
 

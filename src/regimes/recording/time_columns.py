@@ -1,7 +1,7 @@
 """Find the columns that tell the time, and read them as Datetime stamps or Float64 seconds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,7 +65,7 @@ def find_time(table: Table, options: Options) -> TimeSpec | None:
     moves = [_share_of_moves(frame, columns) for columns in choices]
     # The first of the clocks that tick about as often as the finest.
     chosen = next((columns for columns, share in zip(choices, moves, strict=True) if share > 0.6 * max(moves)), None)
-    return chosen and _specify(table, chosen, options) or None
+    return None if chosen is None else _specify(table, chosen, options)
 
 
 def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
@@ -114,12 +114,16 @@ def is_numeric_clock(column: pl.Series, strictly: bool = True) -> bool:
     return (named and plainly) or _is_steady(column) or (named and _epoch_unit(first) is not None)
 
 
+def names_time(name: str) -> bool:
+    """Whether a column's name has a word for time in it."""
+    return not _TIME_WORDS.isdisjoint(_words(name))
+
+
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _mostly(column: pl.Series, test: object) -> bool:
-    assert callable(test)
+def _mostly(column: pl.Series, test: Callable[[str], bool]) -> bool:
     sample = sample_of(column, 40).str.strip_chars() if column.dtype == pl.String else ()
     return sum(map(test, sample)) > len(sample) / 2
 
@@ -134,7 +138,7 @@ def _is_time_of_day(column: pl.Series) -> bool:
 
 def _is_compact_date(column: pl.Series) -> bool:
     """Whether numbers named as a date or time are like 20240331, 202403311405 or 20240331140500."""
-    if not column.dtype.is_numeric() or _TIME_WORDS.isdisjoint(_words(column.name)):
+    if not column.dtype.is_numeric() or not names_time(column.name):
         return False
     pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d[0-5]\d([0-5]\d)?)?$"
     digits = sample_of(column.cast(pl.Int64, strict=False)).cast(pl.String)

@@ -1,0 +1,112 @@
+"""Rows of text cells as typed columns, and pieces of a file joined into a `Table`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from regimes.recording.header import Header
+from regimes.recording.numbers import decimal_mark, parse_numbers, stray_note
+from regimes.recording.sampling import sample_of
+from regimes.recording.table import Table
+from regimes.runtime.arrays import Ints
+from regimes.runtime.errors import RegimesError
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some consecutive rows of a file, parsed."""
+
+    frame: pl.DataFrame
+    n_rows: int
+    """How many rows of the file it covers, with those that hold no data."""
+    kept: Ints | None = None
+    """Which of those are in `frame`; None if all are."""
+    strays: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """For each numeric column with other text in it: how many cells, and the first."""
+    remarks: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """The rows that were left out for holding only words, such as comments and repeated headers."""
+    overlong: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """The rows with more fields than the table has columns, whose values count as missing."""
+
+
+def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = ()) -> Block:
+    """Parse the numeric columns that are still text, and leave out the rows that hold no data."""
+    parsed, strays = [], {}
+    for column, texts in zip(header.columns, cells.get_columns(), strict=True):
+        if column.numeric and texts.dtype == pl.String:
+            decimal = column.decimal or decimal_mark(sample_of(texts.filter(texts.str.contains("[.,]"))), None)
+            numbers, unread = parse_numbers(texts, decimal or ".", na_values, column.whole)
+            parsed.append(numbers)
+            if len(unread):
+                strays[column.name] = unread.to_numpy()
+        else:
+            parsed.append(texts)
+    frame = pl.DataFrame(parsed)
+    empty, remarks = _rows_without_data(frame, header, list(strays.values()))
+    counted = {name: rest for name, rows in strays.items() if len(rest := np.setdiff1d(rows, remarks))}
+    found = {name: (len(rows), cells[name][int(rows[0])].strip()) for name, rows in counted.items()}
+    if not len(empty) and not len(remarks):
+        return Block(frame, frame.height, strays=found)
+    keep = np.ones(frame.height, dtype=bool)
+    keep[empty] = keep[remarks] = False
+    return Block(frame.filter(keep), frame.height, np.flatnonzero(keep), found, remarks)
+
+
+def _rows_without_data(frame: pl.DataFrame, header: Header, strays: list[Ints]) -> tuple[Ints, Ints]:
+    """The empty rows, and those with only words."""
+    numeric = [column.name for column in header.columns if column.numeric]
+    nothing = np.empty(0, dtype=np.int64)
+    if any(frame[name].null_count() == 0 for name in numeric):
+        return nothing, nothing
+    rows = frame[numeric[0]].is_null().arg_true().to_numpy().astype(np.int64) if numeric else np.arange(frame.height)
+    for name in numeric[1:]:
+        rows = rows[frame[name].gather(rows).is_null().to_numpy()] if len(rows) else rows
+    worded = np.isin(rows, np.concatenate([nothing, *strays]))
+    timed = np.zeros(len(rows), dtype=bool)
+    for column in header.columns:
+        if not column.numeric:
+            texts = frame[column.name].gather(rows).fill_null("")
+            worded |= texts.str.contains(r"[^\s,;]").to_numpy()
+            timed |= texts.str.contains(r"^\s*(?:\d|[A-Za-z]{3,9},? \d.*\d\d:\d\d)").to_numpy()
+    if len(header.columns) == 1:  # a word among one column's numbers stands for a sample
+        return rows[~worded], nothing
+    return rows[~worded], rows[worded & ~timed]
+
+
+def join_blocks(blocks: Sequence[Block], header: Header, first_line: int, notes: Sequence[str] = ()) -> Table:
+    """One table from consecutive blocks, the first of which starts at line `first_line` of the file."""
+    if not blocks:
+        raise RegimesError("There are no rows of data.")
+    starts = np.cumsum([0, *(block.n_rows for block in blocks)])
+    placed = list(zip(starts, blocks, strict=False))
+    frame = pl.concat([block.frame for block in blocks], how="vertical_relaxed", rechunk=False)
+    source_rows = None
+    all_notes = [*header.notes, *notes]
+    if frame.height < starts[-1]:
+        source_rows = np.concatenate(
+            [start + (np.arange(block.n_rows) if block.kept is None else block.kept) for start, block in placed]
+        )
+    remarks = np.concatenate([start + block.remarks for start, block in placed]) + first_line
+    overlong = np.concatenate([start + block.overlong for start, block in placed]) + first_line
+    if len(overlong) > max(3, 0.05 * frame.height):
+        raise RegimesError(
+            f"{len(overlong):,} rows have more fields than the table's {frame.width} column(s), the first on line "
+            f"{overlong[0]:,}. Put quotes around fields that hold the separator, and keep one table to a file."
+        )
+    if len(overlong):
+        all_notes.append(
+            f"{len(overlong):,} row(s) have too many fields, the first on line {overlong[0]:,}. "
+            "Their values count as missing."
+        )
+    if len(remarks):
+        all_notes.append(f"{len(remarks):,} row(s) hold only words and are skipped, the first on line {remarks[0]:,}.")
+    counts, examples = Counter[str](), dict[str, str]()
+    for block in blocks:
+        for name, (count, example) in block.strays.items():
+            counts[name] += count
+            examples.setdefault(name, example)
+    all_notes += [stray_note(name, count, examples[name]) for name, count in counts.items()]
+    return Table(frame, header.units, tuple(all_notes), header.index, header.named, source_rows, first_line)

@@ -1,0 +1,152 @@
+"""Work out how a text file is written, from its head alone."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from regimes.recording.header import HEAD_ROWS, Header, find_header
+from regimes.recording.numbers import PADDING, is_missing
+from regimes.recording.options import MAX_COLUMNS, MAX_FIELD, Options, check_width, option
+from regimes.runtime.errors import RegimesError
+
+MAX_LINE = 100 * MAX_COLUMNS
+_HEAD_BYTES = 1 << 18
+# A table has too few letters to tell all the world's code pages apart; others are named by the user.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
+_LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r|$)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is needed to parse any whole lines of a text file."""
+
+    encoding: str
+    separator: str
+    """A space stands for any run of spaces and tabs."""
+    quote: str
+    header: Header
+    offset: int
+    """The bytes before the first row of data, counted in UTF-8."""
+    first_line: int
+    """The line of the first row of data, from 1."""
+    na_values: tuple[str, ...]
+    missing_words: tuple[str, ...]
+    """The spellings of a missing value that the head shows."""
+    bare_returns: bool
+    """Whether a carriage return alone ends lines."""
+    ragged: bool
+    """Whether rows leave out their last fields."""
+
+
+def find_layout(file: BinaryIO, options: Options) -> Layout:
+    """The layout of the text in `file`, which is left at its start."""
+    encoding = options.encoding or _encoding_of(file.read(_HEAD_BYTES))
+    file.seek(0)
+    raw_lines = _head_lines(utf8_chunks(file, encoding, _HEAD_BYTES))
+    file.seek(0)
+    lines = [line.decode(errors="replace").lstrip("\ufeff").rstrip("\r\n\0") for line in raw_lines]
+    if sum("\0" in line for line in lines) > len(lines) / 4:
+        raise _not_text()
+    separator, quote = _dialect_of(lines, options.separator)
+    rows = [_cells_of(line, separator, quote) for line in lines]
+    header = find_header(rows, options, "," if separator == ";" else None)
+    body = rows[header.start :]
+    words = {
+        cell for row in body[: 1 + 20_000 // len(header.columns)] for cell in row if is_missing(cell, options.na_values)
+    }
+    return Layout(
+        encoding,
+        separator,
+        quote,
+        header,
+        offset=sum(map(len, raw_lines[: header.start])),
+        first_line=header.start + 1,
+        na_values=tuple(options.na_values),
+        missing_words=tuple(sorted(word for word in words if word and word.lower() != "nan")),
+        bare_returns=any(line.endswith((b"\r", b"\r\r\n")) for line in raw_lines[:-1]),
+        ragged=len({len(row) for row in body[:-1] if any(row)}) > 1,
+    )
+
+
+def utf8_chunks(file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
+    """The rest of `file` in pieces, as UTF-8."""
+    chunks = iter(lambda: file.read(size), b"")
+    try:
+        if codecs.lookup(encoding).name in ("utf-8", "ascii"):
+            yield from chunks
+        else:
+            yield from (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    except (LookupError, UnicodeError, AssertionError) as error:
+        raise RegimesError(f"Cannot read the text as {encoding!r}. Check {option('encoding')}.") from error
+
+
+def overlong_line() -> RegimesError:
+    return RegimesError(
+        f"A line is longer than {MAX_LINE:,} bytes. The limits are {MAX_COLUMNS:,} columns, "
+        f"and {MAX_FIELD:,} characters in a field."
+    )
+
+
+def overlong_field() -> RegimesError:
+    return RegimesError(f"A field is longer than the limit of {MAX_FIELD:,} characters. Is a quote left open?")
+
+
+def _not_text() -> RegimesError:
+    return RegimesError(
+        "This is not delimited text, Parquet, Arrow, Excel, EDF, BDF, NumPy or MATLAB data. "
+        f"If it is text, give {option('encoding')}."
+    )
+
+
+def _encoding_of(head: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _HEAD_BYTES and b"\0" not in head else head
+    best = from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if best is None:
+        raise _not_text()
+    return best.encoding
+
+
+def _head_lines(chunks: Iterator[bytes]) -> list[bytes]:
+    """The first whole lines, with their ends: more bytes of them where they are long."""
+    head, lines = b"", []
+    for chunk in chunks:
+        head += chunk
+        lines = _LINE.findall(head)[:-1]
+        if max(map(len, lines)) > MAX_LINE:
+            raise overlong_line()
+        if len(head) >= _HEAD_BYTES and (len(lines) > 100 or (len(lines) > 12 and len(head) > MAX_LINE)):
+            return lines[:-1][:HEAD_ROWS]
+    return lines[:HEAD_ROWS]
+
+
+def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
+    from clevercsv import Detector
+
+    rows = [line[:500].strip() for line in lines if re.search(r"\d", line)][-20:]
+    text = "\n".join(rows)
+    # Spaces also pad fields and split stamps, so they separate only where nothing else does.
+    marks = [mark for mark in "\t;|," if sum(mark in row for row in rows) >= max(1, len(rows) / 3)]
+    if not marks or re.search(r"(?m)^[-+\d,]+( +[-+]?\d+,\d+)+$", text):
+        marks = [" "] if sum(" " in row for row in rows) > len(rows) / 2 else [","]
+    marks = [separator] if separator else marks
+    dialect = Detector().detect(text, delimiters=marks) if text else None
+    chosen = dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
+    return chosen, "'" if dialect and dialect.quotechar == "'" else '"'
+
+
+def _cells_of(line: str, separator: str, quote: str) -> list[str]:
+    if separator == " ":
+        line = " ".join(line.split())
+    check_width(line.count(separator) + 1 if quote not in line else 0)
+    try:
+        cells = next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=separator != " "), [])
+    except csv.Error as error:
+        raise overlong_field() from error
+    if len(line) > MAX_FIELD and max(map(len, cells)) > MAX_FIELD:
+        raise overlong_field()
+    return [cell.strip(PADDING) for cell in cells]

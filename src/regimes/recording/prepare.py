@@ -1,0 +1,179 @@
+"""Prepare a recording for analysis. Each function returns a new recording, and leaves the given one as it is.
+
+Dropped rows leave a gap, and the rows that stay keep their times and source rows.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from regimes.recording.lengths import seconds_in
+from regimes.recording.recording import Recording
+from regimes.recording.screening import NOT_CHOSEN
+from regimes.recording.source import ArraySource
+from regimes.recording.stamps import is_stamp, parse_stamps, settle_date_order
+from regimes.runtime.arrays import Bools, Floats
+from regimes.runtime.errors import RegimesError, check_choice, check_number
+
+Moment: TypeAlias = datetime | date | timedelta | str | float
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+OPERATORS = (*_COMPARISONS, "missing")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of each row, such as `Condition("HR", ">", 220)`. A missing value meets only "missing"."""
+
+    channel: str
+    """Any column, also one that was set aside."""
+    operator: str
+    value: float | str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("The operator", self.operator, OPERATORS)
+
+    def holds(self, recording: Recording) -> Bools:
+        """For each row, whether it meets the condition."""
+        column = recording.column(self.channel)
+        value: float | str
+        if column.dtype.is_numeric():
+            column = column.fill_nan(None) if column.dtype.is_float() else column.cast(pl.Float64)
+        if self.operator == "missing":
+            return column.is_null().to_numpy()
+        if column.dtype.is_numeric():
+            try:
+                value = float(self.value)  # type: ignore[arg-type]
+            except (TypeError, ValueError):
+                raise RegimesError(f"{self.channel} holds numbers, and {self.value!r} is not one.") from None
+        elif self.operator in ("==", "!=") and not column.dtype.is_nested():
+            column, value = column.cast(pl.String).str.strip_chars(), str(self.value)
+        else:
+            raise RegimesError(f"{self.channel} does not hold numbers. Compare it with == or !=.")
+        return np.asarray(_COMPARISONS[self.operator](column, value).fill_null(False))
+
+
+def choose_channels(recording: Recording, channels: Sequence[str]) -> Recording:
+    """Only these channels. Unlike with `Recording.select`, the others are set aside, and can be chosen again."""
+    if not len(channels):
+        raise RegimesError("Choose at least one channel.")
+    chosen = recording.select(channels)
+    left = [name for name in recording.channels if name not in chosen.channels]
+    chosen.set_aside = chosen.set_aside | dict.fromkeys(left, NOT_CHOSEN)
+    chosen.other_columns = chosen.other_columns | {name: recording.column(name) for name in left}
+    return chosen
+
+
+def row_range(recording: Recording, start: int | None = None, stop: int | None = None) -> Recording:
+    """The rows `[start, stop)`."""
+    for end in (start, stop):
+        if end is not None and (not isinstance(end, Integral) or end < 0):
+            raise RegimesError(f"Rows are whole numbers from 0, not {end!r}.")
+    return recording.take(np.arange(*slice(start, stop).indices(recording.n_rows)))
+
+
+def time_range(recording: Recording, start: Moment | None = None, stop: Moment | None = None) -> Recording:
+    """The rows from `start` to just before `stop`.
+
+    Each is a time as the recording gives them (a date-time, also as text, or seconds), or a duration from its first
+    row such as "90s".
+    """
+    keep = np.ones(recording.n_rows, dtype=bool)
+    if start is not None:
+        keep &= ~_before(recording, start)
+    if stop is not None:
+        keep &= _before(recording, stop)
+    return recording.take(np.flatnonzero(keep))
+
+
+def outliers(recording: Recording, spreads: float = 6.0, channels: Sequence[str] | None = None) -> Bools:
+    """Rows × channels: whether a value lies over `spreads` robust standard deviations from its channel's median.
+
+    The deviation comes from the middle 90% of the values, so that a regime which fills over 5% of the rows is no
+    outlier. Channels not among `channels` have none, nor do those whose middle 90% is one value.
+    """
+    check_number("spreads", spreads)
+    judged = recording.channels if channels is None else recording.select(channels).channels
+    far = np.zeros((recording.n_rows, len(recording.channels)), dtype=bool)
+    for name, column, flags in zip(recording.channels, recording.values.T, far.T, strict=True):
+        if name in judged and not np.isnan(column).all():
+            low, median, high = np.nanquantile(column, [0.05, 0.5, 0.95])
+            if high > low:
+                flags[:] = np.abs(column - median) > spreads * (high - low) / 3.29  # of a normal law, ±1.645 σ
+    return far
+
+
+def drop_outliers(
+    recording: Recording, spreads: float = 6.0, channels: Sequence[str] | None = None, *, whole_rows: bool = False
+) -> Recording:
+    """Make the `outliers` missing, or with `whole_rows` drop their rows."""
+    far = outliers(recording, spreads, channels)
+    if whole_rows:
+        return recording.take(np.flatnonzero(~far.any(axis=1)))
+    return _with_values(recording, np.where(far, np.nan, recording.values))
+
+
+def drop_where(recording: Recording, condition: Condition) -> Recording:
+    """Drop the rows that meet `condition`."""
+    return recording.take(np.flatnonzero(~condition.holds(recording)))
+
+
+def replace_where(
+    recording: Recording, condition: Condition, value: float | None = None, channels: Sequence[str] | None = None
+) -> Recording:
+    """In the rows that meet `condition`, set `channels` (by default its own) to `value` (by default missing)."""
+    if value is not None and (not isinstance(value, Real) or np.isinf(value)):
+        raise RegimesError(f"The new value must be a finite number, or None for missing, not {value!r}.")
+    rows = condition.holds(recording)
+    values = recording.values.copy()
+    for name in recording.select([condition.channel] if channels is None else channels).channels:
+        if name not in recording.channels:
+            raise RegimesError(f"{name} is set aside. Choose it as a channel first.")
+        values[rows, recording.channels.index(name)] = np.nan if value is None else value
+    return _with_values(recording, values)
+
+
+def _with_values(recording: Recording, values: Floats) -> Recording:
+    changed = copy(recording)
+    changed.source = ArraySource(values)
+    return changed
+
+
+def _before(recording: Recording, moment: Moment) -> Bools:
+    rows = np.arange(recording.n_rows)
+    time = recording.time_at(rows)
+    if time is None:
+        raise RegimesError("The recording has no clock. Choose a range of rows instead.")
+    if isinstance(moment, str) and is_stamp(moment.strip()):
+        text = pl.Series("the time range", [moment])
+        moment = parse_stamps(text, settle_date_order(text))[0] or moment
+    if isinstance(moment, str | timedelta):
+        return np.asarray(recording.seconds_at(rows)) < seconds_in(moment, "A time in the range", zero=True)
+    if isinstance(time.dtype, pl.Datetime) and isinstance(moment, date):
+        stamp = pl.Series([moment]) if isinstance(moment, datetime) else pl.Series([moment]).cast(pl.Datetime)
+        if time.dtype.time_zone and getattr(moment, "tzinfo", None):
+            return (time.dt.epoch("us") < stamp.dt.epoch("us")).to_numpy()
+        # Without a zone on both sides, compare the wall clocks.
+        return (
+            time.dt.replace_time_zone(None).dt.epoch("us") < stamp.dt.replace_time_zone(None).dt.epoch("us")
+        ).to_numpy()
+    if time.dtype.is_float() and isinstance(moment, Real):
+        return (time < float(moment)).to_numpy()
+    kind = "seconds" if time.dtype.is_float() else "date-times"
+    raise RegimesError(
+        f"The recording's times are {kind}. Give one of those, or a duration like '90s', not {moment!r}."
+    )
