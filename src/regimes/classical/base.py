@@ -108,5 +108,5 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
         return np.concatenate([layout.cells(part, rows, channels) for layout, part, rows in parts])
 
     def _rows_of(self, regime: Regime) -> list[Bools]:
-        alone = Finding(self.method, (regime,), self._fitted.outlines)
-        return [layout.row_flags(np.flatnonzero(alone.labels(k) >= 0)) for k, layout in enumerate(self._layouts)]
+        parts = enumerate(zip(self._layouts, self._fitted.outlines, strict=True))
+        return [layout.placed(regime.episodes.flags(index, outline.n_rows)) for index, (layout, outline) in parts]

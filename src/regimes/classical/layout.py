@@ -33,10 +33,13 @@ class Layout:
         columns = tuple(name for name in table.frame.columns if name not in table.index)
         return cls(table.frame.height, columns, places if moved else None)
 
-    def row_flags(self, rows: Ints) -> Bools:
-        flags = np.zeros(self.n_rows, dtype=bool)
-        flags[rows if self.places is None else self.places[rows]] = True
-        return flags
+    def placed(self, flags: Bools) -> Bools:
+        """A flag for each row of the recording, as one for each of the user's."""
+        if self.places is None:
+            return flags
+        placed = np.zeros(self.n_rows, dtype=bool)
+        placed[self.places] = flags
+        return placed
 
     def cells(self, data: Any, rows: Bools, channels: list[str]) -> np.ndarray[Any, Any]:
         """The user's own values in these rows and channels."""
@@ -44,8 +47,8 @@ class Layout:
             return data.select(channels).values[rows]
         if (table := as_table(data)) is not None:
             return table.frame.select(table.frame[name] for name in channels).filter(rows).to_numpy()
-        positions = np.array([self.columns.index(name) for name in channels])
-        return np.asarray(data).reshape(self.n_rows, -1)[np.ix_(np.flatnonzero(rows), positions)]
+        positions = [self.columns.index(name) for name in channels]
+        return np.asarray(data).reshape(self.n_rows, -1).compress(rows, axis=0).take(positions, axis=1)
 
 
 def parts_of(data: Any) -> list[Any]:

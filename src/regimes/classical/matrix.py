@@ -13,7 +13,7 @@ from regimes.density.sampling import sample_values, spread_rows, take_rows
 from regimes.density.scaling import LinearScaling, Scaling, fit_scaling
 from regimes.recording import Recording
 from regimes.results.finding import numbered
-from regimes.results.regime import Episode, Regime, Trait
+from regimes.results.regime import Episodes, Regime, Trait
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -65,14 +65,12 @@ class Matrix:
         offsets = _offsets(self.recordings)
         starts, stops = self._runs(block.rows)
         owners = np.searchsorted(offsets, starts, side="right") - 1
-        episodes = map(
-            Episode, (starts - offsets[owners]).tolist(), (stops - offsets[owners]).tolist(), owners.tolist()
-        )
+        episodes = Episodes(starts - offsets[owners], stops - offsets[owners], owners, np.full(len(starts), np.nan))
         inside = np.sort(self._sample(starts, stops).T)
         names = self.recordings[0].channels
         traits = [_trait(names[column], inside[column], everywhere[column]) for column in block.columns]
         traits.sort(key=lambda trait: -(trait.score or 0))
-        return Regime(0, tuple(traits), tuple(episodes), incoherence=block.residue)
+        return Regime(0, tuple(traits), episodes, incoherence=block.residue)
 
     def _runs(self, members: Ints) -> tuple[Ints, Ints]:
         """The unbroken runs of stacked rows that these rows of the matrix make. A gap or a new recording ends one."""

@@ -43,17 +43,17 @@ def _recording(finding: Finding, index: int) -> dict[str, Any]:
 
 
 def _regime(regime: Regime, share: float, several: bool) -> dict[str, Any]:
-    episodes = list(regime.episodes)
+    episodes = regime.episodes
     entry: dict[str, Any] = {
         "id": regime.id,
         "name": regime.name,
         "share": share,
         "channels": regime.channels,
         "traits": [asdict(trait) for trait in regime.traits],
-        "episodes": episodes,
+        "episodes": list(zip(episodes.starts.tolist(), episodes.stops.tolist(), strict=True)),
     }
     if several:
-        entry["recordings"] = [episode.recording for episode in episodes]
+        entry["recordings"] = episodes.recordings.tolist()
     if episodes and episodes[0].confidence is not None:
         entry["confidences"] = [episode.confidence for episode in episodes]
     if regime.incoherence is not None:

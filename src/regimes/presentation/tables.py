@@ -5,29 +5,24 @@ import polars as pl
 
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
+from regimes.results.regime import Regime
 from regimes.results.segmentation import Segmentation
 
 
 def episodes_table(finding: Finding) -> pl.DataFrame:
     """A row for each episode, in time order, with times and durations where the recordings have them."""
-    episodes = pl.DataFrame(
-        [
-            (episode.recording, regime.id, regime.name, *episode, episode.confidence)
-            for regime in finding.regimes
-            for episode in regime.episodes
-        ],
-        schema={
-            "recording": pl.Int64,
-            "regime": pl.Int64,
-            "name": pl.String,
-            "start": pl.Int64,
-            "stop": pl.Int64,
-            "confidence": pl.Float64,
-        },
-        orient="row",
-    ).sort("recording", "start", "regime")
+    parts = [_episodes_of(regime) for regime in finding.regimes or [Regime(0, (), ())]]
+    episodes = pl.concat(parts).sort("recording", "start", "regime")
     unused = [column for column in ("name", "confidence") if episodes[column].is_null().all()]
     return spans_table(episodes.drop(unused), finding.outlines)
+
+
+def _episodes_of(regime: Regime) -> pl.DataFrame:
+    episodes = regime.episodes
+    spans = {"recording": episodes.recordings, "start": episodes.starts, "stop": episodes.stops}
+    table = pl.DataFrame({**spans, "confidence": episodes.confidences}, nan_to_null=True)
+    table = table.with_columns(regime=pl.lit(regime.id, pl.Int64), name=pl.lit(regime.name, pl.String))
+    return table.select("recording", "regime", "name", "start", "stop", "confidence")
 
 
 def segments_table(finding: Finding) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from regimes.recording import Recording
 from regimes.results.outline import Outline
-from regimes.results.regime import Episode, Regime
+from regimes.results.regime import Episode, Episodes, Regime
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Ints
 
@@ -35,35 +35,28 @@ class Finding:
         segmentations: Sequence[Segmentation] = (),
         notes: Sequence[str] = (),
     ) -> Self:
-        edges: list[list[int]] = [[] for _ in recordings]
-        for index, segmentation in enumerate(segmentations):
-            edges[index] += segmentation.boundaries.tolist()
-        for regime in regimes:
-            for episode in regime.episodes:
-                edges[episode.recording] += episode
-        outlines = tuple(
-            Outline.of(recording, np.array(rows, dtype=np.int64))
-            for recording, rows in zip(recordings, edges, strict=True)
-        )
-        return cls(method, tuple(regimes), outlines, tuple(segmentations), tuple(notes))
+        outlines = []
+        for index, recording in enumerate(recordings):
+            edges = [segmentations[index].boundaries if segmentations else recording.gaps]
+            edges += [ends for regime in regimes for ends in regime.episodes.spans_in(index)]
+            outlines.append(Outline.of(recording, np.concatenate(edges)))
+        return cls(method, tuple(regimes), tuple(outlines), tuple(segmentations), tuple(notes))
 
     def for_new(
         self,
         recordings: Sequence[Recording],
-        episodes: Mapping[int, tuple[Episode, ...]],
+        episodes: Mapping[int, Sequence[Episode]],
         segmentations: Sequence[Segmentation] = (),
     ) -> Self:
         """The same regimes, with their `episodes` in other recordings. Some may have none."""
-        regimes = [replace(regime, episodes=episodes.get(regime.id, ())) for regime in self.regimes]
+        regimes = [replace(regime, episodes=Episodes.of(episodes.get(regime.id, ()))) for regime in self.regimes]
         return self.of(self.method, regimes, recordings, segmentations)
 
     def labels(self, recording: int = 0) -> Ints:
         """The regime of each row, or -1. Where regimes overlap, the lowest id wins."""
         labels = np.full(self.outlines[recording].n_rows, UNASSIGNED, dtype=np.int32)
         for regime in reversed(self.regimes):
-            for episode in regime.episodes:
-                if episode.recording == recording:
-                    labels[episode.start : episode.stop] = regime.id
+            labels[regime.episodes.flags(recording, len(labels))] = regime.id
         return labels
 
 
