@@ -1,12 +1,15 @@
 """`regimes find`."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from regimes.cli.output import Output
 from regimes.cli.reading import Reading
-from regimes.cli.settings import Biclustering, Scan, given
+from regimes.cli.settings import Biclustering, Classical, Scan, given
 from regimes.cli.terminal import working
 from regimes.runtime.errors import RegimesError
+
+if TYPE_CHECKING:
+    from regimes.models.base import RegimeModel
 
 Method = Literal["auto", "biclusts", "cheng-church", "xmotifs", "plaid", "bimax", "quest"]
 
@@ -23,6 +26,7 @@ def find(
     reading: Reading = Reading(),
     scan: Scan = Scan(),
     biclustering: Biclustering = Biclustering(),
+    classical: Classical = Classical(),
 ) -> None:
     """Find the regimes in one recording, or in several that share them.
 
@@ -39,16 +43,25 @@ def find(
     as_published
         With biclusts, make every choice as its paper does.
     """
-    from regimes.models.biclusts import BiclusTS
     from regimes.recording import as_recordings
 
-    if as_published and method != "biclusts":
-        raise RegimesError("--as-published is for BiclusTS. Add --method biclusts.")
-    model = BiclusTS.as_published() if as_published else BiclusTS()
-    model.set_params(
-        **given(method, model.get_params(), scan, biclustering, n_regimes=n_regimes, min_duration=min_duration)
-    )
+    model = estimator(method, as_published)
+    options = (scan, biclustering, classical)
+    model.set_params(**given(method, model.get_params(), *options, n_regimes=n_regimes, min_duration=min_duration))
     with working():
         recordings = as_recordings([reading.read(file) for file in files])
         model.fit(recordings if len(recordings) > 1 else recordings[0])
     output.deliver(model.finding_, recordings, model)
+
+
+def estimator(method: Method, as_published: bool = False) -> "RegimeModel":
+    """A method's estimator, with its defaults. Only that method's code is loaded."""
+    if as_published and method != "biclusts":
+        raise RegimesError("--as-published is for BiclusTS. Add --method biclusts.")
+    if method in ("auto", "biclusts"):
+        from regimes.models.biclusts import BiclusTS
+
+        return BiclusTS.as_published() if as_published else BiclusTS()
+    from regimes.classical.methods import METHODS
+
+    return METHODS[method]()

@@ -39,9 +39,9 @@ class Scan:
 @dataclass(frozen=True, kw_only=True)
 class Biclustering:
     delta: float | None = None
-    """Largest incoherence H of a bicluster. Default for BiclusTS: 0.01."""
+    """Largest incoherence H of a bicluster. Default: 0.01; for cheng-church, a tenth of the whole matrix's."""
     max_regimes: int | None = None
-    """How many biclusters to look for."""
+    """How many biclusters to look for. Default: 5."""
     boundaries: Path | None = None
     """Your own boundaries: the segments.csv of `regimes segment`, or one row number a line."""
     description: Literal["distribution", "mean", "spectrum", "arma", "polynomial"] | None = None
@@ -52,6 +52,46 @@ class Biclustering:
     """Delete in batches above 100 segments or channels. On by default."""
     overlap: bool | None = None
     """Let a segment belong to several biclusters."""
+
+
+@Parameter(name="*", group="Classical methods")
+@dataclass(frozen=True, kw_only=True)
+class Classical:
+    segments: bool | None = None
+    """Run on the means of segments, not on rows. --window, --jump and --threshold imply it."""
+    random_state: int | None = None
+    """Seed. Default: 0."""
+    alpha: float | None = None
+    """cheng-church: multiple deletion removes what fits this many times worse than H (1.5). xmotifs, quest: least
+    share of the channels, or of the rows, in a block (0.05)."""
+    as_biclust: bool | None = None
+    """cheng-church: no addition after single deletion, which gives the blocks of R's biclust."""
+    ns: int | None = None
+    """xmotifs, quest: seeds to try. Default: 10."""
+    nd: int | None = None
+    """xmotifs, quest: sets to try with each seed. Default: 10."""
+    sd: int | None = None
+    """xmotifs, quest: size of each set. Default: 5."""
+    levels: int | None = None
+    """xmotifs, quest: number of states. Default: 10."""
+    binning: Literal["width", "quantile", "shared"] | None = None
+    """xmotifs, quest: states of equal width (the default) or count in each channel, or on one shared scale."""
+    release: float | None = None
+    """plaid: share of a row's or channel's sum of squares that its layer must explain. Default: 0.7."""
+    shuffles: int | None = None
+    """plaid: most shuffles in the permutation test. Default: 19."""
+    back_fits: int | None = None
+    """plaid: rounds of refitting after each layer. Default: 5."""
+    background: Literal["both", "channels"] | None = None
+    """plaid: background effects of both rows and channels (the default), or of the channels alone."""
+    min_rows: int | None = None
+    """bimax: fewest rows in a block. Default: 2."""
+    min_channels: int | None = None
+    """bimax: fewest channels in a block. Default: 2."""
+    quantile: float | None = None
+    """bimax: a value is high above this quantile of its channel. Default: 0.5."""
+    max_blocks: int | None = None
+    """bimax: blocks to enumerate, of which the largest are kept. Default: 1000."""
 
 
 def given(method: str, accepted: Collection[str], *groups: Any, **loose: Any) -> dict[str, Any]:
