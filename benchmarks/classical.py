@@ -1,0 +1,118 @@
+"""The five classical biclusterers against R's biclust, on one thread.
+
+    python benchmarks/classical.py --rscript PATH/TO/Rscript
+
+Both sides get the same matrix, already scaled, discretised or binarised, and the same settings. Our time is the whole
+`fit`, with episodes and descriptions; R's is the call of `biclust` alone. Without `--rscript`, only ours is shown.
+"""
+
+import argparse
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+from timing import best_seconds, equal_threads, show
+
+import regimes
+from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
+from regimes.classical.base import ClassicalModel
+from regimes.classical.methods import METHODS
+from regimes.classical.states import binarise, discretise
+
+SHAPES = ((21_180, 21), (17_996, 119), (951_200, 6))
+BLOCKS = 3
+R_START_SECONDS = 1.5
+
+
+class Job(NamedTuple):
+    model: ClassicalModel
+    matrix: np.ndarray
+    r_method: str
+    r_settings: dict[str, float]
+    variant: str = ""
+
+
+def simulated(n_rows: int, n_channels: int) -> np.ndarray:
+    return regimes.simulate.planted(n_channels, 4, n_rows // 400 + 1, segment_rows=(400, 600)).recording.values[:n_rows]
+
+
+def jobs(values: np.ndarray) -> Iterator[Job]:
+    scaled = (values - values.min(0)) / np.ptp(values, axis=0)
+    delta = float(scaled.var(0).mean() / 4)
+    settings = {"delta": delta, "alpha": 1.2, "number": BLOCKS}
+    yield Job(ChengChurch(delta, 1.2, scaling="none", as_biclust=True, max_regimes=BLOCKS), scaled, "BCCC", settings)
+
+    # Three states, so that there are motifs to find.
+    states = discretise(values, 3).astype(np.float64)
+    yield Job(XMotifs(max_regimes=BLOCKS), states, "BCXmotifs", {"number": BLOCKS})
+    yield Job(Quest(max_regimes=BLOCKS), states, "BCQuest", {"number": BLOCKS})
+
+    layered = np.random.default_rng(0).standard_normal(values.shape)
+    layered[: len(values) // 10, : values.shape[1] // 3] += 6
+    settings = {"max.layers": 1, "shuffle": 3, "back.fit": 2}
+    yield Job(Plaid(shuffles=3, back_fits=2, scaling="none", max_regimes=1), layered, "BCPlaid", settings)
+
+    ones = binarise(values).astype(np.float64)
+    yield Job(Bimax(max_blocks=50, max_regimes=50), ones, "BCBimax", {"number": 50}, ", first 50")
+    # A minimum height that leaves about 50 blocks, so that both sides list them all.
+    together = np.sort((ones.T @ ones)[np.triu_indices(ones.shape[1], 1)])
+    height = int(together[-min(30, len(together))])
+    settings = {"minr": height, "number": 100}
+    yield Job(Bimax(height, max_regimes=100), ones, "BCBimax", settings, ", all tall ones")
+
+
+def run_r(rscript: str, job: Job, limit: float) -> tuple[float, list[tuple[int, ...]] | None]:
+    """R's time and the shapes of its blocks; if it had to be stopped, a lower bound and None."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "matrix")
+        job.matrix.T.tofile(file)
+        command = [rscript, Path(__file__).with_suffix(".R"), file, *map(str, job.matrix.shape), job.r_method]
+        command += [f"{name}={value!r}" for name, value in job.r_settings.items()]
+        try:
+            done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=limit + R_START_SECONDS)
+        except subprocess.TimeoutExpired:
+            return limit, None
+    seconds, *blocks = done.stdout.splitlines()
+    return float(seconds), [tuple(map(int, line.split())) for line in blocks]
+
+
+def against_r(job: Job, rscript: str, limit: float) -> None:
+    ours = best_seconds(lambda: job.model.fit(job.matrix), repeats=2, warm_up=False)
+    theirs, r_shapes = run_r(rscript, job, max(limit, 3 * ours))
+    shapes = [job.model.get_shape(i) for i in range(len(job.model.regimes_))]
+    if r_shapes is None:
+        outcome = "R stopped, so at least"
+    else:
+        outcome = "same shapes" if sorted(shapes) == sorted(r_shapes) else f"{len(shapes)} blocks, R {len(r_shapes)}"
+    what = f"  {job.model.method}{job.variant}: {ours:.3f} s, R {theirs:.3f} s; {outcome}"
+    show(what, theirs / ours, at_least=2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rscript", help="an Rscript that has biclust, such as conda-forge's r-biclust")
+    parser.add_argument("--limit", type=float, default=8, help="seconds after which a run of R is stopped")
+    arguments = parser.parse_args()
+    with equal_threads(1):
+        for model in METHODS.values():
+            model().fit(simulated(2000, 6))
+        for shape in SHAPES:
+            values = simulated(*shape)
+            if arguments.rscript:
+                print(f"{shape[0]:,} × {shape[1]}: times faster than R")
+                for job in jobs(values):
+                    against_r(job, arguments.rscript, arguments.limit)
+            print(f"{shape[0]:,} × {shape[1]}: seconds from raw values, with default settings")
+            for name, model in METHODS.items():
+                started = time.perf_counter()
+                fitted = model().fit(values)
+                what = f"  {name}: {len(fitted.regimes_)} regimes, {len(fitted.episodes_):,} runs"
+                show(what, time.perf_counter() - started)
+
+
+if __name__ == "__main__":
+    main()
