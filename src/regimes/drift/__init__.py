@@ -1,0 +1,1 @@
+"""Features in; sources, weights and alarms out."""

@@ -1,0 +1,56 @@
+"""The bounded sample on which sources are fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from regimes.density.sampling import sample_rows, spread_rows, take_rows
+from regimes.drift.features import sample_rhythm
+from regimes.drift.scale import Scale
+from regimes.recording import Recording
+from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.errors import RegimesError
+
+MIN_ROWS = 50
+_MAX_ROWS = 1 << 16
+_MAX_VALUES = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """Rows spread over the recordings, one recording after another, less those that hold nothing."""
+
+    recordings: Sequence[Recording]
+    rows: Sequence[Ints]
+    values: Floats
+    scale: Scale
+
+    @classmethod
+    def of(cls, recordings: Sequence[Recording]) -> Self:
+        count = int(np.clip(_MAX_VALUES // len(recordings[0].channels), 4096, _MAX_ROWS))
+        rows, parts = [], []
+        for recording, picks in zip(recordings, sample_rows(recordings, count), strict=True):
+            values = take_rows(recording, picks)
+            held = ~np.isnan(values).all(1)
+            rows.append(picks[held])
+            parts.append(values[held])
+        values = np.concatenate(parts, dtype=np.float64)
+        if len(values) < MIN_ROWS:
+            raise RegimesError(f"Drift needs at least {MIN_ROWS} rows with values, and there are {len(values)}.")
+        return cls(recordings, rows, values, Scale.of(values[spread_rows(len(values), 8192)]))
+
+    def levels(self) -> Floats:
+        """Channels × rows."""
+        return self.scale.apply(self.values)
+
+    def rhythms(self) -> Floats:
+        """Views × rows."""
+        pairs = zip(self.recordings, self.rows, strict=True)
+        return np.hstack([sample_rhythm(recording, self.scale, rows) for recording, rows in pairs])
+
+    def steps(self) -> Floats:
+        """Each row less the one before it, in the user's units."""
+        pairs = zip(self.recordings, self.rows, strict=True)
+        return self.values - np.vstack([take_rows(recording, np.maximum(rows - 1, 0)) for recording, rows in pairs])

@@ -1,0 +1,94 @@
+"""Giving a density as many Gaussians as its shape needs, and no more."""
+
+import numpy as np
+
+from regimes.density.sampling import spread_rows
+from regimes.drift.gaussians import Gaussians, Points
+from regimes.drift.joint import Joint, Sample, converged
+from regimes.drift.mixture import Mixture, run_em
+from regimes.drift.rank import block_means
+from regimes.drift.sources import Sources, parameters_per_component
+from regimes.runtime.arrays import Floats
+
+MAX_COMPONENTS = 4
+_MAX_ROWS = 6000
+
+
+def shaped(joint: Joint, sample: Sample) -> Joint:
+    """Split the components of each source for as long as its rows call for it."""
+    growing = set(range(len(joint)))
+    for _ in range(MAX_COMPONENTS - 1):
+        memberships = joint.sources.ownership @ joint.memberships(sample)
+        mixtures = [joint.sources.mixture(source) for source in range(len(joint))]
+        for source in sorted(growing):
+            rows = np.flatnonzero(memberships[source] > 0.02)
+            rows = rows[spread_rows(len(rows), _MAX_ROWS)]
+            larger = grown(mixtures[source], sample.points.take(rows), sample.floor, memberships[source, rows])
+            if larger is None:
+                growing.remove(source)
+            else:
+                mixtures[source] = larger
+        if not growing:
+            break
+        joint = converged(Joint(Sources.of(mixtures), joint.knots), sample, cycles=8)
+    return joint
+
+
+def grown(mixture: Mixture, points: Points, floor: Floats, weights: Floats) -> Mixture | None:
+    """`mixture` with one more component, if that gains more than chance would on rows as dependent as these."""
+    cost = parameters_per_component(points.width)
+    if weights.sum() < 5 * cost * (len(mixture) + 1):
+        return None
+    memberships, logs = mixture.explain(points)
+    splits = _splits(mixture, points, memberships * weights)
+    tried = [run_em(split, points, floor, max_iterations=5, tolerance=0.1, weights=weights) for split in splits]
+    best = max(tried, key=lambda fit: fit[1])[0]
+    best = run_em(best, points, floor, max_iterations=20, tolerance=0.3, weights=weights)[0]
+    gains = weights * (best.explain(points)[1] - logs)
+    return best if gains.sum() > 0.3 * cost * np.log(weights.sum()) * dependence(gains) else None
+
+
+def dependence(series: Floats) -> float:
+    """How many rows of `series` are worth one independent row."""
+    means = block_means(series[None], 40)[:, 0]
+    return max(float(np.diff(means).var() / 2 * len(series) / len(means) / (series.var() + 1e-30)), 1.0)
+
+
+def _splits(mixture: Mixture, points: Points, memberships: Floats) -> list[Mixture]:
+    """The least Gaussian component, parted in three ways: by its skew, across its flattest direction, and by scale."""
+    departures = [_departure(mixture.gaussians, k, points, weights) for k, weights in enumerate(memberships)]
+    worst = int(np.argmax([size for size, _, _ in departures]))
+    _, skew, flattest = departures[worst]
+    covariance = mixture.gaussians.covariances[worst]
+    skew, flattest = (np.linalg.cholesky(covariance) @ direction for direction in (skew, flattest))
+    lopsided, even = covariance - 0.4 * np.outer(skew, skew), covariance - 0.7 * np.outer(flattest, flattest)
+    return [
+        _parted(mixture, worst, 0.1, (-0.22 * skew, 2 * skew), (lopsided, covariance)),
+        _parted(mixture, worst, 0.5, (-0.84 * flattest, 0.84 * flattest), (even, even)),
+        _parted(mixture, worst, 0.25, (-0.1 * skew, 0.3 * skew), (0.55 * covariance, 2.3 * covariance)),
+    ]
+
+
+def _departure(gaussians: Gaussians, k: int, points: Points, weights: Floats) -> tuple[float, Floats, Floats]:
+    """How far a component's third and fourth moments are from a Gaussian's, and in which whitened directions."""
+    offsets = np.nan_to_num(points.values - gaussians.means[k, :, None].astype(np.float32))
+    whitened = np.clip(gaussians.whiteners[k].astype(np.float32) @ offsets, -6, 6)
+    count = float(weights.sum()) + 1e-9
+    weighted = whitened * (weights * (whitened**2).sum(0) / count)
+    skew = weighted.sum(1, dtype=np.float64) + 1e-12
+    kurtoses, axes = np.linalg.eigh(weighted @ whitened.T - (points.width + 2) * np.eye(points.width))
+    return count * (skew @ skew / 6 + kurtoses @ kurtoses / 24), skew / np.linalg.norm(skew), axes[:, 0]
+
+
+def _parted(
+    mixture: Mixture, k: int, share: float, shifts: tuple[Floats, Floats], covariances: tuple[Floats, Floats]
+) -> Mixture:
+    others = np.arange(len(mixture)) != k
+    kept = mixture.gaussians.take(others)
+    return Mixture(
+        np.append(mixture.shares[others], mixture.shares[k] * np.array([1 - share, share])),
+        Gaussians(
+            np.vstack([kept.means, mixture.gaussians.means[k] + np.array(shifts)]),
+            np.concatenate([kept.covariances, covariances]),
+        ),
+    )

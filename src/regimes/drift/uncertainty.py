@@ -1,0 +1,62 @@
+"""How much the weights are in doubt because the sources' densities are.
+
+An error in the densities acts on θ(t) as a linear map, the same at every time. Its variance follows from the share
+of the map's scores that the densities' own scores can imitate, summed in batches so that dependence counts.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from regimes.drift.joint import Joint, Sample
+from regimes.drift.rank import even_edges
+from regimes.drift.smoothing import contrasts
+from regimes.runtime.arrays import Floats
+
+_BATCHES = 64
+
+
+def mixing_covariances(joint: Joint, sample: Sample) -> Floats:
+    """Sources × sources × sources: the variance of weight k at θ is θᵀ C[k] θ."""
+    count = len(joint)
+    if count == 1:
+        return np.zeros((1, 1, 1))
+    memberships = joint.memberships(sample)
+    theta = sample.by_row(sample.basis @ joint.knots)
+    free = contrasts(count)
+    slopes = _slopes(joint, sample, theta, free)
+    edges = even_edges(sample.points.n_rows, _BATCHES)
+    gram, sums = np.zeros((1, 1)), []
+    for start, stop in pairwise(edges):
+        rows = slice(start, stop)
+        mixing = (slopes[:, None, rows] * theta[:, rows]).reshape(-1, stop - start)
+        scores = np.vstack([mixing, *_density_scores(joint, sample.points.values[:, rows], memberships[:, rows])])
+        gram = gram + scores @ scores.T
+        sums.append(scores.sum(1))
+    size = count * (count - 1)
+    totals = np.array(sums).T
+    # No entry of the map is in doubt by more than about 1, which is all that bounds a direction that θ never takes.
+    gram += np.diag(1e-5 * np.diag(gram) + np.where(np.arange(len(gram)) < size, 1.0, 1e-3))
+    influence = np.linalg.solve(gram, totals)[:size] - np.linalg.solve(gram[:size, :size], totals[:size])
+    errors = np.einsum("kf,fjb->kjb", free, influence.reshape(count - 1, count, -1))
+    return np.asarray(errors @ errors.swapaxes(1, 2))
+
+
+def _slopes(joint: Joint, sample: Sample, theta: Floats, free: Floats) -> Floats:
+    """The derivative of each row's log likelihood along each contrast of θ."""
+    likelihoods, background = joint.sources.likelihoods(sample.points)
+    return np.asarray(free.T.astype(np.float32) @ likelihoods / ((theta * likelihoods).sum(0) + background))
+
+
+def _density_scores(joint: Joint, values: Floats, memberships: Floats) -> list[Floats]:
+    sources = joint.sources
+    rows, columns = np.tril_indices(len(values))
+    whiteners, means = sources.gaussians.whiteners.astype(np.float32), sources.gaussians.means.astype(np.float32)
+    whitened = whiteners @ np.nan_to_num(values - means[:, :, None])
+    squares = whitened[:, rows] * whitened[:, columns]
+    squares[:, rows == columns] -= ~np.isnan(values)
+    shares = (
+        memberships - sources.shares[:, None].astype(np.float32) * (sources.ownership @ memberships)[sources.owners]
+    )
+    weighted = [(memberships[:, None] * part).reshape(-1, values.shape[1]) for part in (whitened, squares)]
+    return [shares, *weighted]

@@ -1,0 +1,170 @@
+"""`DriftModel`: the sources of a recording, their weights over time, and early warning."""
+
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from regimes.drift.alarm import Watcher
+from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
+from regimes.presentation.drift_tables import alarms_table, sources_table
+from regimes.recording import Length, as_recordings, is_several
+from regimes.results.drift import Alarm, Drift, Source
+from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.errors import RegimesError, check_number
+
+Value = TypeVar("Value")
+
+
+class DriftModel(BaseEstimator):  # type: ignore[misc]
+    """Explain a recording as a few sources behind a switch whose odds θ(t) drift.
+
+    Parameters
+    ----------
+    n_sources
+        By default a test decides, and may answer 1: no drift.
+    method
+        "auto" needs no settings. "uofc" and "annealing" are the algorithm of Policker and Geva with that clusterer.
+    features
+        Tell sources apart by "level" or by "rhythm". "auto" chooses.
+    max_sources
+        The most sources to consider.
+    reference
+        The length of a period of normal behaviour, as rows or a duration. The rows after it are watched for drift.
+    reference_start
+        How far into the recording that period starts.
+    false_alarm
+        The chance of any alarm, however long the watch, while the rows go on as in the reference.
+    min_sources, tolerance
+        The paper's N_min, and the spread of a ratio at or below which it counts as constant.
+    window, overlap
+        The paper's K (50 by default), and the share of a window that is also in the next.
+    error_bound, band_limit
+        Choose K from the largest variance allowed in a weight, and from the highest frequency in θ(t): in Hz, or in
+        cycles a row where there is no clock.
+    """
+
+    def __init__(
+        self,
+        n_sources: int | None = None,
+        *,
+        method: str = "auto",
+        features: str = "auto",
+        max_sources: int = 8,
+        reference: Length | None = None,
+        reference_start: Length = 0,
+        false_alarm: float = 0.05,
+        min_sources: int = 2,
+        tolerance: float = 0.1,
+        window: Length | None = None,
+        overlap: float = 0.5,
+        error_bound: float | None = None,
+        band_limit: float | None = None,
+    ) -> None:
+        self.n_sources = n_sources
+        self.method = method
+        self.features = features
+        self.max_sources = max_sources
+        self.reference = reference
+        self.reference_start = reference_start
+        self.false_alarm = false_alarm
+        self.min_sources = min_sources
+        self.tolerance = tolerance
+        self.window = window
+        self.overlap = overlap
+        self.error_bound = error_bound
+        self.band_limit = band_limit
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Fit a recording, or a list of recordings that share their sources. The reference lies in the first."""
+        check_settings(self.get_params(), DriftModel().get_params())
+        self.fitted_, self.drifts_ = fit_drift(self.get_params(), as_recordings(X))
+        self._several = is_several(X)
+        self.feature_names_in_ = np.array(self.fitted_.channels, dtype=object)
+        self.n_features_in_ = len(self.fitted_.channels)
+        return self
+
+    def apply(self, X: Any) -> Drift | list[Drift]:
+        """The whole result for other recordings, from the fitted sources and reference."""
+        drifts = [self._fitted.apply(recording) for recording in as_recordings(X, self._fitted.channels)]
+        return drifts if is_several(X) else drifts[0]
+
+    def transform(self, X: Any) -> Floats | list[Floats]:
+        """The weights of the fitted sources in other recordings, rows × sources."""
+        recordings = as_recordings(X, self._fitted.channels)
+        weights = [self._fitted.weigh(each)[0].at(np.arange(each.n_rows)) for each in recordings]
+        return weights if is_several(X) else weights[0]
+
+    def fit_transform(self, X: Any, y: object = None) -> Floats | list[Floats]:
+        return self.fit(X).weights_at()
+
+    def weights_at(self, rows: ArrayLike | None = None) -> Floats | list[Floats]:
+        """θ at these rows, or at all: rows × sources, each row summing to 1. A list after a fit on a list."""
+        return self._per_recording([drift.weights.at(_checked(rows, drift)) for drift in self._drifts])
+
+    def bands_at(
+        self, rows: ArrayLike | None = None, level: float = 0.95
+    ) -> tuple[Floats, Floats] | list[tuple[Floats, Floats]]:
+        """The lower and upper ends of pointwise confidence bands, each shaped like `weights_at(rows)`."""
+        check_number("level", level, 0.01, 0.999999)
+        return self._per_recording([drift.weights.bands_at(_checked(rows, drift), level) for drift in self._drifts])
+
+    def watcher(self, start: int = 0) -> Watcher:
+        """The alarm for live rows, the first of which is numbered `start`."""
+        if self._fitted.baseline is None:
+            raise RegimesError("The model has no reference to compare with. Fit it with `reference`.")
+        return Watcher(self._fitted.baseline, start)
+
+    @property
+    def drift_(self) -> Drift:
+        """The result for the recording, or for the first of several: `drifts_` has them all."""
+        return self._drifts[0]
+
+    @property
+    def n_sources_(self) -> int:
+        """0 is the failure of the paper's search."""
+        return len(self.sources_)
+
+    @property
+    def sources_(self) -> tuple[Source, ...]:
+        return self._fitted.sources
+
+    @property
+    def channels_(self) -> pl.DataFrame:
+        """Each source's range in each channel."""
+        return sources_table(self.drift_)
+
+    @property
+    def alarms_(self) -> tuple[Alarm, ...] | list[tuple[Alarm, ...]]:
+        return self._per_recording([drift.alarms for drift in self._drifts])
+
+    @property
+    def alarms_table_(self) -> pl.DataFrame | list[pl.DataFrame]:
+        """The alarms with their times."""
+        return self._per_recording([alarms_table(drift) for drift in self._drifts])
+
+    @property
+    def _fitted(self) -> FittedDrift:
+        check_is_fitted(self, "fitted_")
+        return self.fitted_
+
+    @property
+    def _drifts(self) -> tuple[Drift, ...]:
+        check_is_fitted(self, "drifts_")
+        return self.drifts_
+
+    def _per_recording(self, values: list[Value]) -> Value | list[Value]:
+        return values if self._several else values[0]
+
+
+def _checked(rows: ArrayLike | None, drift: Drift) -> Ints:
+    n_rows = drift.outline.n_rows
+    if rows is None:
+        return np.arange(n_rows)
+    wanted = np.ravel(rows)
+    if wanted.size and (wanted.dtype.kind not in "iuf" or not (wanted.min() >= 0 and wanted.max() < n_rows)):
+        raise RegimesError(f"rows must be row numbers from 0 to {n_rows - 1}.")
+    return wanted

@@ -1,0 +1,158 @@
+"""`DriftModel`'s settings in; its fitted state and its results out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regimes.drift import paper
+from regimes.drift.alarm import Watcher
+from regimes.drift.baseline import Baseline
+from regimes.drift.drawn import Drawn
+from regimes.drift.learning import Learnt, learn
+from regimes.drift.mixture import Mixture
+from regimes.drift.scheme import Scheme
+from regimes.recording import Recording, rows_in
+from regimes.recording.convert import RATE_TOLERANCE
+from regimes.recording.source import Span
+from regimes.results.drift import Drift, Source, Trial, Weights
+from regimes.results.outline import Outline
+from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
+
+METHODS = ("auto", "uofc", "annealing")
+MAX_SOURCES = 20
+_PAPER_SETTINGS = ("min_sources", "tolerance", "window", "overlap", "error_bound", "band_limit")
+_NOTABLE_SHARE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class FittedDrift:
+    """All that a fitted model needs for other recordings. Nothing in it grows with the rows."""
+
+    method: str
+    channels: tuple[str, ...]
+    rate: float | None
+    sources: tuple[Source, ...]
+    scheme: Scheme | None
+    """None after the paper's search has failed."""
+    windows: paper.Windows | None = None
+    baseline: Baseline | None = None
+
+    def weigh(self, recording: Recording) -> tuple[Weights, float]:
+        """θ(t), and the share of the rows that no source explains."""
+        if self.scheme is None:
+            return Weights(np.zeros(1, dtype=np.int64), np.zeros((1, 0)), np.zeros((1, 0))), 0.0
+        if self.scheme.features.rhythm:
+            self._check_rate(recording)
+        if self.windows is None:
+            return self.scheme.weigh(recording)
+        mixture = Mixture(self.scheme.shares, self.scheme.sources.gaussians)
+        return paper.window_weights(recording, self.scheme.features, mixture, self.windows), 0.0
+
+    def apply(self, recording: Recording, reference: Span | None = None) -> Drift:
+        """The result for `recording`. If it holds the `reference`, only the rows after that are watched."""
+        weights, unexplained = self.weigh(recording)
+        alarms = []
+        if self.baseline is not None:
+            self._check_rate(recording)
+            alarms = Watcher(self.baseline, reference.stop if reference else 0).scan(recording)
+        marked = [*(reference or ()), *(row for alarm in alarms for row in (alarm.began, alarm.certain))]
+        strange = f"{unexplained:.0%} of the rows fit no source. The weights there rest on the rows around them."
+        return Drift(
+            self.method,
+            "rhythm" if self.scheme and self.scheme.features.rhythm else "level",
+            Outline.of(recording, np.append(weights.rows, marked)),
+            self.sources,
+            weights,
+            reference and (reference.start, reference.stop),
+            tuple(alarms),
+            watched=self.baseline is not None,
+            notes=(strange,) if unexplained >= _NOTABLE_SHARE else (),
+        )
+
+    def _check_rate(self, recording: Recording) -> None:
+        if self.rate and recording.rate and abs(np.log(recording.rate / self.rate)) > np.log1p(RATE_TOLERANCE):
+            raise RegimesError(
+                f"The model was fitted at {self.rate:.4g} rows a second, and {recording.name or 'the recording'} has "
+                f"{recording.rate:.4g}. Resample it, or fit again."
+            )
+
+
+def check_settings(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    check_choice("method", settings["method"], METHODS)
+    check_choice("features", settings["features"], ("auto", "level", "rhythm"))
+    for name in ("n_sources", "min_sources", "max_sources"):
+        if name != "n_sources" or settings[name] is not None:
+            check_count(name, settings[name])
+            check_number(name, settings[name], 1, MAX_SOURCES)
+    for name, low, high in (("false_alarm", 1e-9, 0.5), ("tolerance", 0, 0.5), ("overlap", 0, 0.99)):
+        check_number(name, settings[name], low, high)
+    for name in ("error_bound", "band_limit"):
+        if settings[name] is not None:
+            check_number(name, settings[name], 1e-12)
+    changed = {name for name in settings if settings[name] != defaults[name]}
+    if settings["reference"] is None and (idle := changed & {"reference_start", "false_alarm"}):
+        raise RegimesError(f"{min(idle)} has no effect without reference. Give the length of the reference period.")
+    if settings["method"] == "auto":
+        if idle := changed.intersection(_PAPER_SETTINGS):
+            raise RegimesError(f"{min(idle)} belongs to the paper's methods. Drop it, or choose uofc or annealing.")
+    elif settings["features"] == "rhythm":
+        raise RegimesError("The paper's methods tell sources apart by level only. For rhythm, choose the method auto.")
+    elif settings["n_sources"] is None and settings["min_sources"] > settings["max_sources"]:
+        raise RegimesError(f"min_sources is {settings['min_sources']}, above max_sources, {settings['max_sources']}.")
+
+
+def fit_drift(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> tuple[FittedDrift, tuple[Drift, ...]]:
+    first = recordings[0]
+    reference = _reference(settings, first)
+    windows = None if settings["method"] == "auto" else _windows(settings, recordings)
+    learnt, trials = _learn(settings, Drawn.of(recordings), windows)
+    scheme, sources = learnt or (None, ())
+    baseline = reference and Baseline.of(first, reference, scheme, settings["false_alarm"])
+    fitted = FittedDrift(settings["method"], first.channels, first.rate, sources, scheme, windows, baseline)
+    drifts = [fitted.apply(each, None if index else reference) for index, each in enumerate(recordings)]
+    notes = _notes(settings, len(sources))
+    pairs = zip(drifts, trials, strict=True)
+    return fitted, tuple(replace(drift, trials=own, notes=(*notes, *drift.notes)) for drift, own in pairs)
+
+
+def _learn(
+    settings: Mapping[str, Any], drawn: Drawn, windows: paper.Windows | None
+) -> tuple[Learnt | None, tuple[tuple[Trial, ...], ...]]:
+    count = settings["n_sources"]
+    if count is not None and count > len(drawn.values) // 5:
+        raise RegimesError(f"{len(drawn.values)} rows are too few for {count} sources. Lower n_sources.")
+    if windows is None:
+        return learn(drawn, count, settings["max_sources"], settings["features"]), ((),) * len(drawn.recordings)
+    if count is not None:
+        return paper.search(drawn, settings["method"], windows, range(count, count + 1), None)
+    counts = range(settings["min_sources"], settings["max_sources"] + 1)
+    return paper.search(drawn, settings["method"], windows, counts, settings["tolerance"])
+
+
+def _windows(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> paper.Windows:
+    rate, n_rows = recordings[0].rate, max(recording.n_rows for recording in recordings)
+    window = None if settings["window"] is None else rows_in(settings["window"], rate, "window")
+    length = paper.window_length(n_rows, rate, window, settings["error_bound"], settings["band_limit"])
+    return paper.Windows(length, settings["overlap"])
+
+
+def _reference(settings: Mapping[str, Any], recording: Recording) -> Span | None:
+    if settings["reference"] is None:
+        return None
+    offset = settings["reference_start"]
+    start = 0 if offset in (0, "0") else rows_in(offset, recording.rate, "reference_start")
+    stop = start + rows_in(settings["reference"], recording.rate, "reference")
+    if stop > recording.n_rows:
+        raise RegimesError(f"The reference ends at row {stop:,}, and there are {recording.n_rows:,} rows. Shorten it.")
+    return Span(start, stop)
+
+
+def _notes(settings: Mapping[str, Any], found: int) -> tuple[str, ...]:
+    if not found:
+        least = settings["n_sources"] or settings["min_sources"]
+        return (f"The search failed: the rows do not hold {least} clusters whose ratios all vary.",)
+    if settings["n_sources"] is None and found == settings["max_sources"] > 1:
+        return (f"The search ended at max_sources={found}. There may be more.",)
+    return ()
