@@ -17,6 +17,7 @@ from regimes.recording.table import Table, resolve_names, unit_in
 from regimes.recording.time_columns import find_time, is_numeric_clock, read_time, tells_time
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
+from regimes.runtime.threads import thread_map
 
 
 def assemble(table: Table, options: Options, name: str = "") -> Recording:
@@ -27,6 +28,12 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
     notes = list(table.notes)
     table = replace(table, frame=pl.DataFrame([_typed(column, options, notes) for column in table.frame]))
     table, clock, clock_columns = _timed(table, options, notes)
+    if (
+        not clock
+        and table.source_rows is not None
+        and (empty := np.ptp(table.source_rows) + 1 - len(table.source_rows))
+    ):
+        notes.append(f"{empty:,} row(s) without data lie among the others, and do not count as samples.")
     columns = table.frame.to_dict()
 
     reasons = _reasons(table, options, clock_columns)
@@ -191,12 +198,15 @@ def _matrix(columns: list[pl.Series], n_rows: int) -> Floats:
     """The columns side by side, each contiguous, with NaN for nulls and infinities."""
     single = all(column.dtype == pl.Float32 for column in columns)
     values = np.empty((n_rows, len(columns)), np.float32 if single else np.float64, order="F")
-    for target, column in zip(values.T, columns, strict=True):
+
+    def fill(position: int) -> None:
         start = 0
-        for chunk in column.get_chunks():
-            piece = target[start : start + len(chunk)]
+        for chunk in columns[position].get_chunks():
+            piece = values[start : start + len(chunk), position]
             piece[:] = chunk.to_numpy()
             if (infinite := np.isinf(piece)).any():
                 piece[infinite] = np.nan
             start += len(chunk)
+
+    list((thread_map if n_rows > 100_000 else map)(fill, range(len(columns))))
     return values

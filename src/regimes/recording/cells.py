@@ -1,5 +1,6 @@
 """Rows of text cells as typed columns, and pieces of a file joined into a `Table`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from regimes.recording.table import Table
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
 
+TOTAL = re.compile(rb"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|avg|min(?:imum)?|max(?:imum)?):?")
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -27,7 +30,7 @@ class Block:
     strays: dict[str, tuple[int, str]] = field(default_factory=dict)
     """For each numeric column with other text in it: how many cells, and the first."""
     remarks: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
-    """The rows that were left out for holding only words, such as comments and repeated headers."""
+    """The rows that were left out as comments, repeated headers or totals."""
     overlong: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     """The rows with more fields than the table has columns, whose values count as missing."""
 
@@ -46,6 +49,7 @@ def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = 
             parsed.append(texts)
     frame = pl.DataFrame(parsed)
     empty, remarks = _rows_without_data(frame, header, list(strays.values()))
+    remarks = np.union1d(remarks, _totals(cells, header))
     counted = {name: rest for name, rows in strays.items() if len(rest := np.setdiff1d(rows, remarks))}
     found = {name: (len(rows), cells[name][int(rows[0])].strip()) for name, rows in counted.items()}
     if not len(empty) and not len(remarks):
@@ -53,6 +57,19 @@ def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = 
     keep = np.ones(frame.height, dtype=bool)
     keep[empty] = keep[remarks] = False
     return Block(frame.filter(keep), frame.height, np.flatnonzero(keep), found, remarks)
+
+
+def _totals(cells: pl.DataFrame, header: Header) -> Ints:
+    """The last rows that have a word like "Total" where a number or a time belongs."""
+    first = max(0, cells.height - 8)
+    found = [
+        first + row
+        for column, texts in zip(header.columns[:2], cells[first:, :2], strict=True)
+        if (column.numeric or column.timed) and texts.dtype == pl.String
+        for row, text in enumerate(texts)
+        if text and TOTAL.fullmatch(text.strip().encode())
+    ]
+    return np.array(found, dtype=np.int64)
 
 
 def _rows_without_data(frame: pl.DataFrame, header: Header, strays: list[Ints]) -> tuple[Ints, Ints]:
@@ -102,7 +119,9 @@ def join_blocks(blocks: Sequence[Block], header: Header, first_line: int, notes:
             "Their values count as missing."
         )
     if len(remarks):
-        all_notes.append(f"{len(remarks):,} row(s) hold only words and are skipped, the first on line {remarks[0]:,}.")
+        all_notes.append(
+            f"{len(remarks):,} row(s) hold only words or totals and are skipped, the first on line {remarks[0]:,}."
+        )
     counts, examples = Counter[str](), dict[str, str]()
     for block in blocks:
         for name, (count, example) in block.strays.items():

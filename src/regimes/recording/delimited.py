@@ -1,5 +1,6 @@
 """Parse delimited text whose layout is known, a block of whole lines at a time."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import polars as pl
 
-from regimes.recording.cells import Block, join_blocks, typed_block
+from regimes.recording.cells import TOTAL, Block, join_blocks, typed_block
 from regimes.recording.layout import MAX_LINE, Layout, find_layout, overlong_field, overlong_line, utf8_chunks
 from regimes.recording.numbers import PADDING
 from regimes.recording.options import MAX_FIELD, Options
@@ -16,8 +17,9 @@ from regimes.recording.table import Table
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.threads import thread_map
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 23
 _SPARE_FIELDS = 3
+_TAIL_BYTES = 4096
 
 
 def read_delimited(file: BinaryIO, options: Options) -> Table:
@@ -42,11 +44,10 @@ def line_blocks(file: BinaryIO, layout: Layout) -> Iterator[bytes]:
     rest, skip = b"", layout.offset
     for chunk in utf8_chunks(file, layout.encoding, max(BLOCK_BYTES, 8192 * len(layout.header.columns))):
         chunk, skip = chunk[skip:], max(0, skip - len(chunk))
-        data = rest + chunk
-        end = _end_of_last_row(data, layout.quote.encode())
+        end = _end_of_last_row(chunk, layout.quote.encode(), rest.count(layout.quote.encode()))
         if end:
-            yield data[:end]
-        rest = data[end:]
+            yield b"".join((rest, memoryview(chunk)[:end]))
+        rest = chunk[end:] if end else rest + chunk
         if len(rest) > MAX_LINE:
             if rest.strip(b"\0"):
                 raise overlong_line()
@@ -64,38 +65,80 @@ def is_cut_short(lines: bytes, layout: Layout) -> bool:
 
 
 def parse_lines(lines: bytes, layout: Layout) -> Block:
-    """Whole lines of UTF-8 as typed columns. Clean lines are parsed as numbers at once, and others cell by cell."""
+    """Whole lines of UTF-8 as typed columns."""
     if layout.bare_returns:
         lines = _with_newlines(lines)
     if layout.separator == " ":
         lines = _single_spaced(lines)
-    block = _parse_clean(lines, layout) or _parse_messy(lines, layout)
-    for column in block.frame:
-        if column.dtype == pl.String and (column.str.len_bytes() > MAX_FIELD).any():
-            raise overlong_field()
+    if len(layout.header.columns) == 1:
+        lines = re.sub(rb'(?m)^""', b"NaN", lines) if b'""' in lines else lines  # a missing value, not an empty row
+    block = (_parse_sparse(lines, layout) if layout.sparse else None) or _parse_mended(lines, layout)
+    block = block or _parse_cells(lines, layout)
+    _check_fields(block.frame)
     return block
 
 
-def _parse_clean(lines: bytes, layout: Layout) -> Block | None:
-    columns = layout.header.columns
-    commas = any(column.decimal == "," for column in columns)
-    dtypes = [(pl.Int64 if column.whole else pl.Float64) if column.numeric else pl.String for column in columns]
-    try:
-        frame = _split(lines, layout, dtypes, decimal_comma=commas, null_values=list(layout.missing_words) or None)
-    except pl.exceptions.PolarsError:
+def _parse_sparse(lines: bytes, layout: Layout) -> Block | None:
+    """Lines with many missing values and nothing else amiss."""
+    frame = _parse_directly(lines, layout, null_values=list(layout.missing_words) or None)
+    if frame is None or TOTAL.search(lines[-_TAIL_BYTES:]):
         return None
-    # Beside decimal commas, a dot in a number may mark thousands, which this parser would take for a point.
-    if commas and b"." in lines:
-        in_text = sum(text.str.count_matches(".", literal=True).sum() for text in frame if text.dtype == pl.String)
-        if _count(lines, b".") != in_text:
-            return None
-    frame.columns = [column.name for column in columns]
     block = typed_block(frame, layout.header)
     # A row of "NA" is a sample, and an empty row is not, but here both are null.
     return None if layout.missing_words and block.kept is not None else block
 
 
-def _parse_messy(lines: bytes, layout: Layout) -> Block:
+def _parse_mended(lines: bytes, layout: Layout) -> Block | None:
+    """Parse straight to numbers, and then read again, cell by cell, only the lines where that left a null."""
+    frame = _parse_directly(lines, layout, ignore_errors=True)
+    if frame is None or frame.is_empty():
+        return None
+    numeric = [column.name for column in layout.header.columns if column.numeric]
+    doubtful = np.full(frame.height, not numeric)
+    for column in (frame[name] for name in numeric if frame[name].null_count()):
+        doubtful |= column.is_null().to_numpy()
+    doubtful[-8:] |= bool(TOTAL.search(lines[-_TAIL_BYTES:]))
+    rows = np.flatnonzero(doubtful)
+    if not len(rows):
+        return Block(frame, frame.height)
+    ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1
+    if len(ends) != frame.height or len(rows) > frame.height / 3:
+        return None
+    spans = zip(np.append(0, ends)[rows].tolist(), ends[rows].tolist(), strict=True)
+    again = _parse_cells(b"".join(lines[start:stop] for start, stop in spans), layout)
+    if again.n_rows != len(rows):
+        return None
+    mended = rows if again.kept is None else rows[again.kept]
+    columns = [
+        old.cast(new.dtype).scatter(mended, new) if new.dtype.is_numeric() else old
+        for old, new in zip(frame, again.frame, strict=True)
+    ]
+    keep = ~doubtful
+    keep[mended] = True
+    frame, kept = pl.DataFrame(columns), None if again.kept is None else np.flatnonzero(keep)
+    frame = frame if kept is None else frame.filter(keep)
+    return Block(frame, len(keep), kept, again.strays, rows[again.remarks], rows[again.overlong])
+
+
+def _parse_directly(lines: bytes, layout: Layout, **settings: Any) -> pl.DataFrame | None:
+    columns = layout.header.columns
+    commas = any(column.decimal == "," for column in columns)
+    dtypes = [(pl.Int64 if column.whole else pl.Float64) if column.numeric else pl.String for column in columns]
+    try:
+        frame = _split(lines, layout, dtypes, decimal_comma=commas, truncate_ragged_lines=False, **settings)
+    except pl.exceptions.PolarsError:
+        return None
+    # Beside decimal commas, a dot in a number may mark thousands, which this parser would take for a point.
+    if commas and b"." in lines:
+        texts = [text.str.join().cast(pl.Binary).item() for text in frame if text.dtype == pl.String]
+        if _count(lines, b".") != sum(_count(text, b".") for text in texts):
+            return None
+    frame.columns = [column.name for column in columns]
+    return frame
+
+
+def _parse_cells(lines: bytes, layout: Layout) -> Block:
+    """The slow way, which takes anything: split into text cells, and parse those."""
     columns = layout.header.columns
     if b"\r" in lines:
         lines = _with_newlines(lines)
@@ -111,8 +154,7 @@ def _parse_messy(lines: bytes, layout: Layout) -> Block:
         except pl.exceptions.PolarsError as error:
             raise RegimesError(f"The text cannot be split into fields: {str(error).splitlines()[0]}") from error
         cells = cells.select(pl.all().str.strip_chars(PADDING))
-    if cells.select(pl.any_horizontal(pl.all().str.len_bytes().max() > MAX_FIELD)).item():
-        raise overlong_field()
+    _check_fields(cells)
     spare, cells = cells[:, len(columns) :], cells[:, : len(columns)]
     cells.columns = [column.name for column in columns]
     block = typed_block(cells, layout.header, layout.na_values)
@@ -128,6 +170,16 @@ def _parse_messy(lines: bytes, layout: Layout) -> Block:
     return replace(block, frame=frame, overlong=rows if block.kept is None else block.kept[rows])
 
 
+def _check_fields(frame: pl.DataFrame) -> None:
+    for column in frame:
+        if (
+            column.dtype == pl.String
+            and column.estimated_size() > MAX_FIELD
+            and (column.str.len_bytes() > MAX_FIELD).any()
+        ):
+            raise overlong_field()
+
+
 def _split(lines: bytes, layout: Layout, dtypes: Iterable[Any], **settings: Any) -> pl.DataFrame:
     return pl.read_csv(
         lines,
@@ -141,10 +193,10 @@ def _split(lines: bytes, layout: Layout, dtypes: Iterable[Any], **settings: Any)
     )
 
 
-def _end_of_last_row(data: bytes, quote: bytes) -> int:
+def _end_of_last_row(data: bytes, quote: bytes, quotes_before: int) -> int:
     """The place after the last line end that is outside quotes; 0 if there is no line end."""
     last = end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r", 0, -1) + 1)
-    quotes = _count(data, quote) - data.count(quote, end) if quote in data else 0
+    quotes = quotes_before + (_count(data, quote) - data.count(quote, end) if quote in data else 0)
     while quotes % 2 and end and last - end < MAX_FIELD:
         earlier = data.rfind(b"\n", 0, end - 1) + 1
         quotes, end = quotes - data.count(quote, earlier, end), earlier

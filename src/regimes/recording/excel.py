@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from regimes.recording.cells import join_blocks, typed_block
-from regimes.recording.header import HEAD_ROWS, Header, find_header
+from regimes.recording.header import HEAD_ROWS, Column, Header, find_header
 from regimes.recording.options import Options, option
 from regimes.recording.screening import listed
 from regimes.recording.table import Table
@@ -22,14 +22,19 @@ def read_excel(file: BinaryIO, options: Options) -> Table:
     cells.columns = [column.name for column in header.columns]
     # As text, a number cell loses its last digits, so those are loaded again as numbers.
     stored = _load(book, name, "float")[header.start :]
-    exact = [
-        number.cast(pl.String).str.replace(".", column.decimal or ".", literal=True).fill_null(text)
-        if column.numeric and not column.whole
-        else text.str.replace(_DAY_ZERO, "")
-        for column, text, number in zip(header.columns, cells[header.start :], stored, strict=True)
-    ]
-    frame = pl.DataFrame([series.alias(column.name) for series, column in zip(exact, header.columns, strict=True)])
+    exact = [_exact(*parts) for parts in zip(header.columns, cells[header.start :], stored, strict=True)]
+    frame = pl.DataFrame(exact)
     return join_blocks([typed_block(frame, header, options.na_values)], header, header.start + 1, notes)
+
+
+def _exact(column: Column, text: pl.Series, number: pl.Series) -> pl.Series:
+    if not column.numeric or column.whole:
+        return text.str.replace(_DAY_ZERO, "")
+    digits = number.cast(pl.String).alias(column.name)
+    if column.decimal == ",":  # numbers typed as text, among which 1.234 is over a thousand
+        grouped = text.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").fill_null(False)
+        digits = digits.str.replace(".", ",", literal=True).set(grouped, None)
+    return digits.fill_null(text)
 
 
 def _load(book: Any, sheet: str, dtype: str) -> pl.DataFrame:

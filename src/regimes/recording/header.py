@@ -13,14 +13,15 @@ from functools import cache
 from itertools import pairwise
 
 from regimes.recording.lengths import UNIT_OF
-from regimes.recording.numbers import decimal_mark, is_long_integer, is_missing, is_number
+from regimes.recording.numbers import check_not_thousands, decimal_mark, is_long_integer, is_missing, is_number
 from regimes.recording.options import Options, check_width, option
+from regimes.recording.screening import listed
 from regimes.recording.stamps import is_stamp, is_time_of_day
 from regimes.recording.table import distinct_names
 from regimes.recording.time_columns import names_time
 from regimes.runtime.errors import RegimesError
 
-HEAD_ROWS = 2000
+HEAD_ROWS = 1000
 """The table must start within this many rows."""
 
 _UNIT = re.compile(
@@ -42,6 +43,8 @@ class Column:
     name: str
     numeric: bool = False
     """Whether the head shows numbers. Other columns are read as text, and judged once they are whole."""
+    timed: bool = False
+    """Whether the head shows dates or times of day."""
     decimal: str | None = None
     """None if the head does not show it."""
     whole: bool = False
@@ -76,15 +79,17 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
         names_row = None if options.header_line == 0 else grid.names_row(start)
         if names_row is None and options.header_line is None and grid.is_numbered_header(start):
             names_row, start = start, start + 1
-    notes = []
-    if skipped := sum(any(row) for row in rows[: start if names_row is None else names_row]):
-        notes.append(f"{skipped} line(s) above the table are skipped.")
     names, units, index = [""] * grid.width, [""] * grid.width, False
+    units_row = None
     if names_row is not None:
         names, index = grid.aligned(names_row)
         units_row = next((row for row in range(names_row + 1, start) if grid.is_units(row)), None)
         if units_row is not None:
             units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for cell in grid.aligned(units_row)[0]]
+    skipped = sum(any(rows[row]) for row in range(start) if row not in (names_row, units_row))
+    notes = [f"{skipped} line(s) above the data are skipped."] if skipped else []
+    if names_row is not None and (nameless := [f"x{at}" for at in grid.valued if not names[at] and (at or not index)]):
+        notes.append(f"The header has no name for {listed(nameless)}.")
     names = distinct_names(["index", *names[1:]] if index else names)
     columns = grid.columns(names, units + [""] * len(names), start, usual_decimal)
     return Header(columns, start, names_row is not None, tuple(names[:1]) if index else (), tuple(notes))
@@ -164,14 +169,23 @@ class _Grid:
                 break
         else:
             raise RegimesError(f"No table of numbers was found. Give the header's line with {option('header_line')}.")
-        # Rows of nothing but missing values belong to the table too.
-        while row > first and self._fit(row - 1) == (0, 0) and self._is_hole(row - 1):
+        while row > first and (self._is_hole(row - 1) or self._is_spoilt(row - 1)):
             row -= 1
         return row
 
     def _is_hole(self, row: int) -> bool:
+        """Whether the row has only words such as NaN where values belong."""
         cells = self.rows[row]
-        return len(cells) == self.width and any(map(str.isalpha, "".join(cells[column] for column in self.valued)))
+        if len(cells) != self.width or self._fit(row) != (0, 0):
+            return False
+        return any(map(str.isalpha, "".join(cells[column] for column in self.valued)))
+
+    def _is_spoilt(self, row: int) -> bool:
+        """Whether the row, right below the names, is data with one stray word."""
+        fits, misfits = self._fit(row)
+        if not row or misfits != 1 or len(self.rows[row]) != self.width or not self._could_name(row - 1):
+            return False
+        return fits > 0 or bool(re.search(r"(^|\s)-?\d+[.,]\d", " ".join(self.rows[row])))
 
     def names_row(self, start: int) -> int | None:
         """Of the rows just above the data, the one that names the most columns; the nearest of equals."""
@@ -202,7 +216,7 @@ class _Grid:
         if row + 1 >= len(self.rows) or len(cells) < 2:
             return False
         if self.kinds(row)[0] == _Cell.TEXT and self.holds[0] != _Cell.TEXT:
-            return True
+            return not re.search(r"\d", cells[0]) and len(set(cells)) == len(cells)
         numbers = cells if cells[0] else cells[1:]
         counts = any(numbers == [str(first + step) for step in range(len(numbers))] for first in (0, 1))
         below = [cell for other in self.body if other != row for cell in self.rows[other]]
@@ -214,19 +228,22 @@ class _Grid:
         if cells[0] in ("#", "%") and len(cells) > self.width:
             del cells[0]
         cells[0] = re.sub(r"^(#+|%|//)\s*(?=\S)", "", cells[0])
-        while len(cells) > self.width and not re.search(r"\w", cells[-1]):
+        # The last names may be empty for want of one at the start, if the row is short or the time's name is early.
+        early = names_time(cells[0]) and self.holds[:2] == [_Cell.NUMBER, _Cell.TIME]
+        shifted = len(cells) < self.width or early
+        while len(cells) > (1 if shifted else self.width) and not re.search(r"\w", cells[-1]):
             cells.pop()
         if len(cells) == self.used[-1]:
             # A stamp that a space splits has one name for two columns.
             split = [left for left, right in pairwise(self.used) if self.holds[left] == self.holds[right] == _Cell.TIME]
             if split:
-                cells.insert(split[0] + 1, "")
-            elif self._first_labels_rows():
+                cells.insert(split[0] + 1, f"{cells[split[0]]} (time)")
+            elif early or self._first_labels_rows():
                 cells.insert(0, "")
         if len(cells) <= self.used[-1] and row == self.names_row(row + 1):
             self._refuse_split_numbers(len(cells))
         cells += [""] * (self.width - len(cells))
-        return cells, not cells[0] and 0 in self.used and self._first_labels_rows()
+        return cells, not cells[0] and 0 in self.used and (early or self._first_labels_rows())
 
     def _first_labels_rows(self) -> bool:
         cells = [self.rows[row][0] for row in self.body if self._is_data(row)]
@@ -245,20 +262,22 @@ class _Grid:
             )
 
     def columns(self, names: list[str], units: list[str], start: int, usual: str | None) -> tuple[Column, ...]:
-        rows = [self.rows[row] for row in dict.fromkeys([*range(start, len(self.rows))[: len(self.body)], *self.body])]
+        rows = self.rows[start : start + max(8, 50_000 // self.width)]
         numeric = [column for column in self.used if self.holds[column] == _Cell.NUMBER]
         cells = {column: [row[column] for row in rows if column < len(row)] for column in numeric}
-        shared = self.options.decimal or decimal_mark((cell for own in cells.values() for cell in own), usual)
-        return tuple(
-            Column(
-                name,
-                numeric=column in cells,
-                decimal=self.options.decimal or decimal_mark(cells.get(column, ()), shared) or shared,
-                whole=any(map(is_long_integer, cells.get(column, ()))),
-                unit="" if units[column] in ("-", "1") else units[column],
-            )
-            for column, name in enumerate(names)
-        )
+        given = self.options.decimal
+        shared = given or decimal_mark((cell for row in zip(*cells.values(), strict=False) for cell in row), usual)
+        columns = []
+        for column, name in enumerate(names):
+            own = cells.get(column, [])
+            decimal = given or decimal_mark(own, shared) or shared
+            if decimal and not given:
+                check_not_thousands(own, decimal)
+            timed = column < self.width and self.holds[column] == _Cell.TIME
+            whole = any(map(is_long_integer, own[:20]))
+            unit = "" if units[column] in ("-", "1") else units[column]
+            columns.append(Column(name, column in cells, timed, decimal, whole, unit))
+        return tuple(columns)
 
 
 def _commonest(kinds: Sequence[_Cell]) -> _Cell:

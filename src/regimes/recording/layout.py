@@ -5,6 +5,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import BinaryIO
 
 from regimes.recording.header import HEAD_ROWS, Header, find_header
@@ -35,6 +36,8 @@ class Layout:
     na_values: tuple[str, ...]
     missing_words: tuple[str, ...]
     """The spellings of a missing value that the head shows."""
+    sparse: bool
+    """Whether many rows have a missing value."""
     bare_returns: bool
     """Whether a carriage return alone ends lines."""
     ragged: bool
@@ -47,6 +50,7 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
     file.seek(0)
     raw_lines = _head_lines(utf8_chunks(file, encoding, _HEAD_BYTES))
     file.seek(0)
+    raw_lines = _with_quoted_breaks(raw_lines)
     lines = [line.decode(errors="replace").lstrip("\ufeff").rstrip("\r\n\0") for line in raw_lines]
     if sum("\0" in line for line in lines) > len(lines) / 4:
         raise _not_text()
@@ -54,18 +58,23 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
     rows = [_cells_of(line, separator, quote) for line in lines]
     header = find_header(rows, options, "," if separator == ";" else None)
     body = rows[header.start :]
-    words = {
-        cell for row in body[: 1 + 20_000 // len(header.columns)] for cell in row if is_missing(cell, options.na_values)
-    }
+    sample = [row for row in body[: max(8, 2000 // len(header.columns))] if any(row)]
+    numeric = [at for at, column in enumerate(header.columns) if column.numeric]
+    holes = [
+        {cell for at in numeric if is_missing(cell := "".join(row[at : at + 1]), options.na_values)} for row in sample
+    ]
+    holes = [{word for word in words if word.lower() != "nan"} for words in holes]
+    above = b"".join(raw_lines[: header.start])
     return Layout(
         encoding,
         separator,
         quote,
         header,
-        offset=sum(map(len, raw_lines[: header.start])),
-        first_line=header.start + 1,
+        offset=len(above),
+        first_line=len(_LINE.findall(above)),
         na_values=tuple(options.na_values),
-        missing_words=tuple(sorted(word for word in words if word and word.lower() != "nan")),
+        missing_words=tuple(sorted(set().union(*holes) - {""})),
+        sparse=sum(map(bool, holes)) > len(holes) / 10,
         bare_returns=any(line.endswith((b"\r", b"\r\r\n")) for line in raw_lines[:-1]),
         ragged=len({len(row) for row in body[:-1] if any(row)}) > 1,
     )
@@ -105,10 +114,10 @@ def _encoding_of(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
     whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _HEAD_BYTES and b"\0" not in head else head
-    best = from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if best is None:
+    fitting = [match.encoding for match in from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0)]
+    if not fitting:
         raise _not_text()
-    return best.encoding
+    return "utf_8" if "utf_8" in fitting and b"\0" not in head[:64] else fitting[0]
 
 
 def _head_lines(chunks: Iterator[bytes]) -> list[bytes]:
@@ -124,15 +133,32 @@ def _head_lines(chunks: Iterator[bytes]) -> list[bytes]:
     return lines[:HEAD_ROWS]
 
 
+def _with_quoted_breaks(lines: list[bytes]) -> list[bytes]:
+    """The lines, joined where a quoted field runs over a few of them."""
+    rows, start = [], 0
+    while start < len(lines):
+        stop = start + 1
+        if lines[start].count(b'"') % 2 and re.search(rb'(^|[,;\t|])"[^"]*(""[^"]*)*$', lines[start]):
+            closing = (row for row in range(stop, min(start + 20, len(lines))) if lines[row].count(b'"') % 2)
+            stop = next(closing, start) + 1
+        rows.append(b"".join(lines[start:stop]))
+        start = stop
+    return rows
+
+
 def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
     from clevercsv import Detector
 
-    rows = [line[:500].strip() for line in lines if re.search(r"\d", line)][-20:]
+    rows = list(islice((line[:500].strip() for line in reversed(lines) if re.search(r"\d", line)), 16))
     text = "\n".join(rows)
-    # Spaces also pad fields and split stamps, so they separate only where nothing else does.
-    marks = [mark for mark in "\t;|," if sum(mark in row for row in rows) >= max(1, len(rows) / 3)]
-    if not marks or re.search(r"(?m)^[-+\d,]+( +[-+]?\d+,\d+)+$", text):
-        marks = [" "] if sum(" " in row for row in rows) > len(rows) / 2 else [","]
+    # Commas also mark decimals, and spaces pad fields and split stamps: the sniffer is offered them where they may separate.
+    marks = [mark for mark in "\t;|" if sum(mark in row for row in rows) >= max(1, len(rows) / 3)]
+    spaced = sum(" " in row for row in rows) > len(rows) / 2
+    only_decimal = not re.search(r"(?m)(?:^|\D),|,(?:\D|$)|,[\d.:-]*,|\.\d+,\d+\.", text)
+    if spaced and not marks and only_decimal and ("," not in text or re.search(r",\d+ +[-+]?\d+,", text)):
+        marks = [" "]
+    if not marks or not only_decimal:
+        marks.append(",")
     marks = [separator] if separator else marks
     dialect = Detector().detect(text, delimiters=marks) if text else None
     chosen = dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
@@ -141,12 +167,13 @@ def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
 
 def _cells_of(line: str, separator: str, quote: str) -> list[str]:
     if separator == " ":
-        line = " ".join(line.split())
+        line = re.sub(r"[ \t]+", " ", line).strip(" ")
     check_width(line.count(separator) + 1 if quote not in line else 0)
+    reader = csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=separator != " ")
     try:
-        cells = next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=separator != " "), [])
+        cells = next(reader) if quote in line else line.split(separator)
     except csv.Error as error:
-        raise overlong_field() from error
+        raise (overlong_field() if len(line) > MAX_FIELD else RegimesError("A quote is left open.")) from error
     if len(line) > MAX_FIELD and max(map(len, cells)) > MAX_FIELD:
         raise overlong_field()
     return [cell.strip(PADDING) for cell in cells]

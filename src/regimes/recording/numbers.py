@@ -17,7 +17,7 @@ MISSING = frozenset(
         *("1.#ind", "-1.#ind", "1.#inf", "-1.#inf", "1.#qnan", "-1.#qnan"),
     }
 )
-PADDING = ' \t\r"\u00a0\ufeff\x1a'
+PADDING = ' \t\r"\u00a0\ufeff\x1a`'
 _TRUTHS = {"true": "1", "false": "0"}
 _SPACERS = " '’\u00a0\u202f\u2009"
 _DECORATION = r"^['$€£]\s*|\s*[%$€£]$"
@@ -64,6 +64,8 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
             fits = [decimal for decimal in votes if is_number(cell, decimal)]
             if len(fits) == 1:
                 votes[fits[0]] += 1
+                if abs(votes["."] - votes[","]) > 4:
+                    break
             elif fits:
                 doubtful = cell
     if any(votes.values()):
@@ -72,8 +74,23 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
         return usual if doubtful else None
     if "," not in doubtful:
         return "."
-    raise RegimesError(
-        f"The comma in {doubtful!r} may mark decimals or thousands. Give the decimal mark with {option('decimal')}."
+    raise _doubt(doubtful)
+
+
+def check_not_thousands(cells: Sequence[str], decimal: str) -> None:
+    """Refuse to take a mark as decimal in a column like 987, 1.002, 1.234, where it is likelier to mark thousands."""
+    grouped = re.compile(rf"-?[1-9][0-9]{{0,2}}{re.escape(decimal)}[0-9]{{3}}")
+    marked = (cell for cell in cells if decimal in cell)
+    example = next(marked, "")
+    if grouped.fullmatch(example) and all(map(grouped.fullmatch, marked)):
+        plain = {cell for cell in cells if len(cell) > 1 and cell.isdigit()}
+        if len(plain) >= 3:
+            raise _doubt(example)
+
+
+def _doubt(cell: str) -> RegimesError:
+    return RegimesError(
+        f"The mark in {cell!r} may stand for decimals or for thousands. Give the decimal mark with {option('decimal')}."
     )
 
 
@@ -94,7 +111,9 @@ def parse_numbers(
     if numbers.null_count() > texts.null_count():
         unread = (numbers.is_null() & texts.is_not_null()).arg_true()
         rest = texts.gather(unread).str.strip_chars(PADDING)
-        more = rest.to_frame("text").select(_spelled_out(pl.col("text"), decimal, na_values)).to_series()
+        spellings = rest.unique()
+        meanings = spellings.to_frame("text").select(_spelled_out(pl.col("text"), decimal, na_values)).to_series()
+        more = rest.replace_strict(spellings, meanings, return_dtype=pl.Float64)
         numbers = numbers.scatter(unread, more)
         strays = unread.filter(more.is_null() & (rest != ""))
     if whole:
@@ -107,14 +126,14 @@ def parse_numbers(
 def _spelled_out(text: pl.Expr, decimal: str, na_values: Sequence[str]) -> pl.Expr:
     bare = text.str.normalize("NFKC").str.replace_all(_DECORATION, "").str.replace(_NEGATIVE, "-${1}${2}")
     bare = bare.str.to_lowercase().replace(_TRUTHS)
-    marks = {**dict.fromkeys(_SPACERS + ".,", ""), decimal: ".", "−": "-", "d": "e"}
-    number = bare.str.replace_many(list(marks), list(marks.values())).cast(pl.Float64, strict=False)
     missing = text.str.to_lowercase().is_in(list(MISSING)) | text.is_in(list(na_values))
-    # A dot that cannot mark thousands is a decimal point, as in a file that two programs wrote.
-    fallback = bare.cast(pl.Float64, strict=False)
-    return (
-        pl.when(missing).then(float("nan")).when(bare.str.contains(_pattern(decimal))).then(number).otherwise(fallback)
-    )
+    # The other mark counts as decimal where it cannot mark thousands, as in a file that two programs wrote.
+    readings = []
+    for mark in (decimal, "," if decimal == "." else "."):
+        letters = {**dict.fromkeys(_SPACERS + ".,", ""), mark: ".", "−": "-", "d": "e"}
+        number = bare.str.replace_many(list(letters), list(letters.values())).cast(pl.Float64, strict=False)
+        readings.append(pl.when(bare.str.contains(_pattern(mark))).then(number))
+    return pl.when(missing).then(float("nan")).otherwise(pl.coalesce(readings))
 
 
 def stray_note(column: str, count: int, example: str) -> str:

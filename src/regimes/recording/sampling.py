@@ -19,5 +19,5 @@ def spread_rows(n_rows: int, count: int) -> Ints:
 
 def sample_of(column: pl.Series, count: int = 200) -> pl.Series:
     """Up to `count` of the values that are present."""
-    present = column.drop_nulls()
+    present = column.drop_nulls() if column.null_count() else column
     return present.gather(spread_rows(len(present), count))

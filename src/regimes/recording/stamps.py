@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 import polars as pl
 
+from regimes.recording.numbers import PADDING
 from regimes.recording.options import option
 from regimes.recording.sampling import sample_of
 from regimes.runtime.errors import RegimesError
@@ -31,6 +32,7 @@ _SHAPES = [
         r"(?P<year>\d{4})[-/](?P<month>[01]\d)",
     )
 ]
+_YEAR_1000 = -30_610_224_000 * 10**6
 _TIME_OF_DAY = (
     r"^(?:(?P<days>\d+) days?,? )?(?P<a>\d{1,4})(?::(?P<b>\d\d?)(?::(?P<c>\d\d?))?|\.(?P<d>\d\d)\.(?P<e>\d\d))"
     r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[AaPp][Mm])?$"
@@ -43,7 +45,11 @@ class AmbiguousDatesError(RegimesError):
 
 def is_stamp(text: str) -> bool:
     """Whether `text` is a date, with or without a time."""
-    return _match(text) is not None
+    match = _match(text)
+    if match and match.groupdict().get("first"):
+        low, high = sorted((int(match["first"]), int(match["middle"])))
+        return 1 <= low <= 12 and high <= 31
+    return match is not None
 
 
 def is_time_of_day(text: str) -> bool:
@@ -53,7 +59,7 @@ def is_time_of_day(text: str) -> bool:
 
 def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
     """Datetimes, null where unreadable. The spelling may change from row to row; the order of day and month not."""
-    sample = sample_of(texts).str.strip_chars().to_list()
+    sample = sample_of(texts).str.strip_chars(PADDING).to_list()
     parts = [match.groupdict() for match in map(_match, sample) if match]
     fine = any(len(part.get("fraction") or "") > 7 and int(part["fraction"][7:]) for part in parts)
     zoned = any(part.get("zone") for part in parts)
@@ -63,7 +69,7 @@ def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
         if stamps.null_count() == texts.null_count():
             break
         unread = (stamps.is_null() & texts.is_not_null()).arg_true()
-        rest = texts.gather(unread).str.strip_chars().str.replace(r"(:\d\d:\d\d)[,:](\d)", "$1.$2")
+        rest = texts.gather(unread).str.strip_chars(PADDING).str.replace(r"(:\d\d:\d\d)[,:](\d)", "$1.$2")
         midnight = rest.str.contains(r"[ T]24:00")
         rest = rest.str.replace(r"([ T])24:00", "${1}00:00")
         more = _parse_as(rest, _formats(sample_of(rest).to_list(), date_order)[:12], dtype)
@@ -75,7 +81,7 @@ def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
 
 def settle_date_order(texts: pl.Series, seconds: pl.Series | None = None) -> str | None:
     """ "dmy" or "mdy", from all the dates and their times of day in `seconds`. None if the spelling leaves no doubt."""
-    matches = [_match(text) for text in sample_of(texts).str.strip_chars()]
+    matches = [_match(text) for text in sample_of(texts).str.strip_chars(PADDING)]
     doubtful = [match for match in matches if match and match.groupdict().get("first")]
     if not doubtful:
         return None
@@ -103,7 +109,7 @@ def settle_date_order(texts: pl.Series, seconds: pl.Series | None = None) -> str
 
 def parse_times_of_day(texts: pl.Series, unit: str | None = None) -> tuple[pl.Series, float]:
     """Seconds, and the seconds after which such a clock wraps. `unit`, "h" or "min", is that of 12 in "12:30"."""
-    parts = texts.str.strip_chars().str.extract_groups(_TIME_OF_DAY).struct.unnest()
+    parts = texts.str.strip_chars(PADDING).str.extract_groups(_TIME_OF_DAY).struct.unnest()
     lead, middle = pl.col("a").cast(pl.Float64, strict=False), pl.coalesce("b", "d").cast(pl.Float64, strict=False)
     last = pl.coalesce("c", "e").cast(pl.Float64, strict=False)
     fraction = ("0." + pl.col("fraction")).cast(pl.Float64, strict=False).fill_null(0)
@@ -157,18 +163,19 @@ def _format_of(match: re.Match[str], date_order: str) -> str:
 
 
 def _parse_as(texts: pl.Series, formats: list[str], dtype: pl.Datetime) -> pl.Series:
-    stamps = pl.Series(texts.name, dtype=dtype).extend_constant(None, len(texts))
+    stamps = None
     for spelling in formats:
         try:
-            parsed = texts.str.to_datetime(spelling, time_unit=dtype.time_unit, strict=False, cache=False)
+            parse = pl.first().str.to_datetime(spelling, time_unit=dtype.time_unit, strict=False, cache=False)
+            parsed = texts.to_frame().lazy().select(parse).collect(engine="streaming").to_series()
         except pl.exceptions.PolarsError:
             continue  # a spelling such as an hour without minutes: its rows stay unread
         if parsed.dtype != dtype:
             parsed = parsed.dt.replace_time_zone(dtype.time_zone)
-        if parsed.dt.replace_time_zone(None).min() is not None and (parsed.to_physical() < -(2**53)).any():
-            parsed = parsed.set((parsed.dt.year() < 1000).fill_null(False), None)  # %Y also takes two digits
-        stamps = parsed if spelling == formats[0] else stamps.fill_null(parsed)
-    return stamps
+        if dtype.time_unit == "us" and (parsed.to_physical().min() or 0) < _YEAR_1000:  # %Y also takes two digits
+            parsed = parsed.set((parsed.to_physical() < _YEAR_1000).fill_null(False), None)
+        stamps = parsed if stamps is None else stamps.fill_null(parsed)
+    return pl.Series(texts.name, dtype=dtype).extend_constant(None, len(texts)) if stamps is None else stamps
 
 
 def _runs_through_midnight(stamps: pl.Series, seconds: pl.Series | None) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.lengths import UNIT_OF
+from regimes.recording.numbers import PADDING
 from regimes.recording.options import SECONDS_IN, Options, option
 from regimes.recording.sampling import sample_of, spread_rows
 from regimes.recording.stamps import is_stamp, is_time_of_day, parse_stamps, parse_times_of_day, settle_date_order
@@ -123,17 +124,19 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _mostly(column: pl.Series, test: Callable[[str], bool]) -> bool:
-    sample = sample_of(column, 40).str.strip_chars() if column.dtype == pl.String else ()
-    return sum(map(test, sample)) > len(sample) / 2
+def _mostly(column: pl.Series, test: Callable[[str], bool], share: float = 0.5) -> bool:
+    sample = sample_of(column, 40).str.strip_chars(PADDING) if column.dtype == pl.String else ()
+    return sum(map(test, sample)) > share * len(sample)
 
 
 def _is_date(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.Datetime | pl.Date) or _mostly(column, is_stamp)
+    # 10.03.04 may be a date or a time of day: it is a date if nearly all can be.
+    share = 0.9 if _mostly(column, is_time_of_day) else 0.5
+    return isinstance(column.dtype, pl.Datetime | pl.Date) or _mostly(column, is_stamp, share)
 
 
 def _is_time_of_day(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.Time | pl.Duration) or _mostly(column, is_time_of_day)
+    return isinstance(column.dtype, pl.Time | pl.Duration) or (_mostly(column, is_time_of_day) and not _is_date(column))
 
 
 def _is_compact_date(column: pl.Series) -> bool:
@@ -231,11 +234,17 @@ def _specify(table: Table, columns: tuple[str, ...], options: Options) -> TimeSp
     if unit:
         return replace(spec, unit=unit)
     if isinstance(middle, float) and _EXCEL_DAYS[0] < middle < _EXCEL_DAYS[1]:
-        odd_fractions = (sample_of(first).cast(pl.Float64) * 1e4).round(3).mod(1).ne(0).any()
-        if not _DATE_WORDS.isdisjoint(words) or (odd_fractions and "timestamp" in words):
+        odd_fractions = ((sample_of(first).cast(pl.Float64) * 1e4).round(3) % 1 != 0).any()
+        if not _DATE_WORDS.isdisjoint(words) or (odd_fractions and _steps_in_whole_seconds(first)):
             return replace(spec, unit="d", epoch=True, notes=(f"{first.name} is taken as a spreadsheet's dates.",))
     note = f"{first.name} is taken as seconds. If it is not, give {option('time_unit')}."
     return replace(spec, unit="s", notes=(note,))
+
+
+def _steps_in_whole_seconds(days: pl.Series) -> bool:
+    """Whether numbers, taken as days, move by whole seconds."""
+    seconds = np.abs(np.diff(_numbers(days.head(200)))) * 86400
+    return bool(len(seconds) and np.mean(np.abs(seconds - np.round(seconds)) < 0.01) > 0.9)
 
 
 def _dates(column: pl.Series, spec: TimeSpec) -> pl.Series:
