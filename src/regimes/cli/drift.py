@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from cyclopts import Parameter
 
-from regimes.cli.output import Output, print_json, print_lines
+from regimes.cli.output import Output, command_line, print_json, print_lines
 from regimes.cli.reading import File, Reading
 from regimes.cli.settings import given
 from regimes.cli.terminal import note, working
@@ -92,8 +92,11 @@ def deliver_drift(result: "Drift", recording: "Recording", output: Output) -> No
     for message in result.notes:
         note(message)
     if output.out is not None and result.sources:
+        from regimes.presentation.report import drift_report
+
         with staged(output.out) as folder:
             write_drift_tables(result, recording, folder)
+            (folder / "report.html").write_text(drift_report(result, recording, command_line()), "utf-8")
     if output.json:
         print_json(drift_document(result))
     else:

@@ -1,6 +1,8 @@
 """Where a finding goes: standard output, and the files of `--out`."""
 
 import json
+import shlex
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,13 +38,21 @@ class Output:
         for message in finding.notes:
             note(message)
         if self.out is not None:
+            from regimes.presentation.report import finding_report
+
             with staged(self.out) as folder:
                 write_table(episodes_table(finding), folder / "episodes.csv")
                 write_table(channels_table(finding), folder / "channels.csv")
+                (folder / "report.html").write_text(finding_report(finding, recordings, command_line()), "utf-8")
         if self.json:
             print_json(finding_document(finding))
         else:
             print_lines(summary_lines(finding))
+
+
+def command_line() -> str:
+    """This run, as it can be pasted into a shell."""
+    return shlex.join(["regimes", *sys.argv[1:]])
 
 
 def print_json(document: dict[str, Any]) -> None:

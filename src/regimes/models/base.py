@@ -1,21 +1,27 @@
 """What every estimator of regimes shares."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.tables import channels_table, episodes_table
 from regimes.recording import Recording, as_recordings, is_several
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Ints
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
-class RegimeModel(BaseEstimator, ABC):  # type: ignore[misc]
+
+class RegimeModel(ShownInNotebooks, BaseEstimator, ABC):  # type: ignore[misc]
     """An estimator whose result is a `Finding`. Subclasses supply `_find`."""
 
     finding_: Finding
@@ -52,6 +58,36 @@ class RegimeModel(BaseEstimator, ABC):  # type: ignore[misc]
     def channels_(self) -> pl.DataFrame:
         """The channels that define each regime."""
         return channels_table(self._fitted)
+
+    def plot(
+        self,
+        X: Any,
+        kind: str = "timeline",
+        *,
+        regimes: int | Sequence[int] | None = None,
+        channels: Sequence[str] = (),
+        rows: tuple[int, int] | None = None,
+        recording: int = 0,
+    ) -> "Figure":
+        """A Plotly figure of the regimes in `X`, the data that was fitted.
+
+        `kind` is "timeline", "map", "densities", "excerpts", "transitions", "durations" or "scores". `regimes` keeps
+        only those ids. `channels`, `rows` (start, stop) and `recording` choose what a timeline shows.
+        """
+        from regimes.presentation.figures.plot import plot_finding
+
+        return plot_finding(self._fitted, X, kind, regimes=regimes, channels=channels, rows=rows, recording=recording)
+
+    def write_report(self, X: Any, path: str | PathLike[str]) -> None:
+        """Write the HTML report on `X`, the data that was fitted."""
+        from regimes.presentation.report import write_report
+
+        write_report(self._fitted, X, path)
+
+    def _result_html(self) -> str:
+        from regimes.presentation.notebook import finding_html
+
+        return finding_html(self._fitted, repr(self))
 
     @property
     def _fitted(self) -> Finding:

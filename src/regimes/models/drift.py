@@ -1,6 +1,6 @@
 """`DriftModel`: the sources of a recording, their weights over time, and early warning."""
 
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,16 +10,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from regimes.drift.alarm import Watcher
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
+from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.recording import Length, as_recordings, is_several
 from regimes.results.drift import Alarm, Drift, Source
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_number
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
 Value = TypeVar("Value")
 
 
-class DriftModel(BaseEstimator):  # type: ignore[misc]
+class DriftModel(ShownInNotebooks, BaseEstimator):  # type: ignore[misc]
     """Explain a recording as a few sources behind a switch whose odds θ(t) drift.
 
     Parameters
@@ -117,6 +121,17 @@ class DriftModel(BaseEstimator):  # type: ignore[misc]
         if self._fitted.baseline is None:
             raise RegimesError("The model has no reference to compare with. Fit it with `reference`.")
         return Watcher(self._fitted.baseline, start)
+
+    def plot(self, X: Any = None, kind: str = "weights", *, recording: int = 0) -> "Figure":
+        """A Plotly figure of the "weights", the "sources" or the "ratios". `X`, as fitted, adds the channels."""
+        from regimes.presentation.figures.plot import plot_drift
+
+        return plot_drift(self._drifts, X, kind, recording)
+
+    def _result_html(self) -> str:
+        from regimes.presentation.notebook import drift_html
+
+        return drift_html(self.drift_, repr(self))
 
     @property
     def drift_(self) -> Drift:

@@ -1,0 +1,103 @@
+"""Series stacked in lanes of one plot. A subplot for each would take the browser seconds at a hundred channels.
+
+Lane `i` covers `[i, i + 1]` of a y axis that runs downwards. Lines are scaled into their lanes; hovering gives the
+values themselves.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.spec import Spec
+from regimes.presentation.figures.style import ALARM, INK, MUTED, RULE, axis, compact, label, number, with_unit
+from regimes.runtime.arrays import Floats
+
+MOST_LANES = 128
+_PADDING = 0.1
+_FAR = 20.0
+"""Values this many usual ranges from the rest may be left off a lane's scale."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    name: str
+    x: np.ndarray
+    values: Floats
+    clips: bool = True
+    """Whether far-out values may be left off the scale."""
+
+
+def channel_lanes(envelope: Envelope, units: dict[str, str]) -> list[Lane]:
+    pairs = zip(envelope.channels, envelope.values, strict=True)
+    return [Lane(with_unit(channel, units), envelope.x, values) for channel, values in pairs]
+
+
+def lane_height(count: int) -> int:
+    """Pixels for each of `count` lanes."""
+    return int(np.clip(520 // count, 24 if count > 40 else 40, 200))
+
+
+def stacked(lanes: Sequence[Lane]) -> tuple[list[Spec], Spec]:
+    """The traces, and the layout of `yaxis` (names, on the left) and `yaxis3` (scales, on the right)."""
+    traces: list[Spec] = []
+    ticks: dict[float, str] = {}
+    for index, lane in enumerate(lanes):
+        low, high = scale_of(lane.values, lane.clips)
+        shares = (lane.values - low) / (high - low) if high > low else lane.values * 0 + 0.5
+        y = (index + 1 - _PADDING - (1 - 2 * _PADDING) * np.clip(shares, 0, 1)).astype(np.float32)
+        values = compact(lane.values)
+        digits = 6 if values.dtype == np.float32 else 12
+        shared = {
+            "type": "scatter",
+            "name": label(lane.name),
+            "showlegend": False,
+            "hovertemplate": f"{label(lane.name)}: <b>%{{customdata:.{digits}~g}}</b><br>%{{x}}<extra></extra>",
+        }
+        line = {"color": "#33404d", "width": 0.8}
+        traces.append({**shared, "x": lane.x, "y": y, "customdata": values, "mode": "lines", "line": line})
+        beyond, alone = (shares < 0) | (shares > 1), _alone(lane.values)
+        for chosen, marker in ((beyond, {"color": ALARM, "symbol": "diamond", "size": 3.5}), (alone, {"color": INK})):
+            if chosen.any():
+                points = {"x": lane.x[chosen], "y": y[chosen], "customdata": values[chosen]}
+                traces.append({**shared, **points, "mode": "markers", "marker": {"size": 2.5, **marker}})
+        if lane_height(len(lanes)) >= 40 and not np.isnan(lane.values).all():
+            inset = max(_PADDING, 11 / lane_height(len(lanes)))
+            ticks |= {index + inset: number(high, high - low), index + 1 - inset: number(low, high - low)}
+    shared = {"range": [len(lanes), 0], "fixedrange": True, "showgrid": False, "tickmode": "array"}
+    names = axis(
+        tickvals=[index + 0.5 for index in range(len(lanes))],
+        ticktext=[label(lane.name, 28) for lane in lanes],
+        tickfont={"size": 12 if len(lanes) <= 40 else 11, "color": INK},
+        ticklabelstandoff=6,
+        minor={"tickmode": "array", "tickvals": list(range(len(lanes) + 1)), "showgrid": True, "gridcolor": RULE},
+        **shared,
+    )
+    scales = axis(tickvals=list(ticks), ticktext=list(ticks.values()), overlaying="y", side="right", **shared)
+    scales |= {"tickfont": {"size": 10, "color": MUTED}, "ticklabelstandoff": 4}
+    # Plotly draws an axis only if a trace uses it.
+    traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y3", "showlegend": False})
+    return traces, {"yaxis": names, "yaxis3": scales}
+
+
+def scale_of(values: Floats, clips: bool = True) -> tuple[float, float]:
+    """The range to show. Far-out values that are rare, or all one filler, would flatten the rest, and are left off."""
+    seen = np.sort(values[~np.isnan(values)])
+    if not len(seen):
+        return 0.0, 1.0
+    lower, upper = seen[len(seen) // 4], seen[3 * len(seen) // 4]
+    first, stop = np.searchsorted(seen, [lower - _FAR * (upper - lower), upper + _FAR * (upper - lower)])
+    if clips and upper > lower:
+        below, above = (
+            len(far) if len(far) < 0.01 * len(seen) or len(np.unique(far)) == 1 else 0
+            for far in (seen[:first], seen[stop:])
+        )
+        seen = seen[below : len(seen) - above]
+    return float(seen[0]), float(seen[-1])
+
+
+def _alone(values: Floats) -> np.ndarray:
+    """Points with no neighbour, which a line would not show."""
+    missing = np.pad(np.isnan(values), 1, constant_values=True)
+    return np.asarray(~missing[1:-1] & missing[:-2] & missing[2:])
