@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BiclusterMixin
 
 from regimes.classical.block import Block
+from regimes.classical.in_time import as_regimes
 from regimes.classical.layout import Layout, parts_of
 from regimes.classical.matrix import Matrix
 from regimes.models.base import RegimeModel
@@ -80,7 +81,8 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
         blocks = list(tracked("Biclustering", search, self.max_regimes))
         if not blocks:
             notes.append(f"{self.method} found no bicluster. {self._cure}")
-        return Finding.of(self.method, matrix.regimes(blocks), recordings, segmentations, notes)
+        regimes = as_regimes(blocks, recordings, matrix.edges)
+        return Finding.of(self.method, regimes, recordings, segmentations, notes)
 
     def _rng(self) -> np.random.Generator:
         try:

@@ -13,7 +13,7 @@ from regimes.runtime.arrays import Floats, Ints
 MULTIPLE_ABOVE = 100
 # Deleting one row at a time takes quadratic time, so above this many a step takes the worst hundredth.
 SINGLE_UP_TO = 2000
-AUTOMATIC_DELTA = 0.1
+AUTOMATIC_DELTA = 0.05
 """The default δ, as a share of the whole matrix's H."""
 
 

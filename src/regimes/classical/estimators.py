@@ -20,6 +20,8 @@ from regimes.recording import Length, Recording
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import check_choice, check_count, check_number
 
+_SCALINGS = ("trimmed", *SCALINGS)
+
 
 class ChengChurch(ClassicalModel):
     """Blocks that are close to a row effect plus a column effect. No row is in two.
@@ -27,11 +29,12 @@ class ChengChurch(ClassicalModel):
     Parameters
     ----------
     delta
-        The largest mean squared residue H, on the scaled values. By default a tenth of the whole matrix's.
+        The largest mean squared residue H, on the scaled values. By default a twentieth of the whole matrix's.
     alpha
         Multiple deletion removes what fits more than this many times worse than H. At least 1.
     scaling
-        "robust" (normal scores), "zscore", "minmax", or "none" for a matrix that is all in one unit.
+        "trimmed" (min-max that ignores spikes and fillers), "robust" (normal scores), "zscore", "minmax", or "none"
+        for a matrix that is all in one unit.
     addition
         After deletion, add the rows and channels that fit as well as the block does.
     as_biclust
@@ -46,7 +49,7 @@ class ChengChurch(ClassicalModel):
         delta: float | None = None,
         alpha: float = 1.5,
         *,
-        scaling: str = "robust",
+        scaling: str = "trimmed",
         addition: bool = True,
         as_biclust: bool = False,
         max_regimes: int = 5,
@@ -67,7 +70,7 @@ class ChengChurch(ClassicalModel):
         if self.delta is not None:
             check_number("delta", self.delta)
         check_number("alpha", self.alpha, low=1)
-        check_choice("scaling", self.scaling, SCALINGS)
+        check_choice("scaling", self.scaling, _SCALINGS)
 
     def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
         return cheng_church(matrix, self.delta, self.alpha, self.addition, self.as_biclust)
@@ -177,7 +180,7 @@ class Plaid(ClassicalModel):
         shuffles: int = 19,
         back_fits: int = 5,
         background: str = "both",
-        scaling: str = "robust",
+        scaling: str = "trimmed",
         max_regimes: int = 5,
         random_state: Any = 0,
         segments: bool = False,
@@ -197,7 +200,7 @@ class Plaid(ClassicalModel):
         check_count("shuffles", self.shuffles, at_least=0)
         check_count("back_fits", self.back_fits, at_least=0)
         check_choice("background", self.background, ("both", "channels"))
-        check_choice("scaling", self.scaling, SCALINGS)
+        check_choice("scaling", self.scaling, _SCALINGS)
 
     def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
         return plaid(matrix, self._rng(), self.release, self.shuffles, self.back_fits, self.background == "both")

@@ -1,4 +1,4 @@
-"""Recordings as the one matrix that a classical method takes, and its blocks as regimes."""
+"""Recordings as the one matrix that a classical method takes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,19 +7,16 @@ from typing import Self
 import numpy as np
 
 from regimes.biclustering.descriptions import describe
-from regimes.classical.block import Block
+from regimes.classical.trimming import trimmed_scaling
 from regimes.density.passes import CHUNK_VALUES
-from regimes.density.sampling import sample_values, spread_rows, take_rows
+from regimes.density.sampling import sample_values
 from regimes.density.scaling import LinearScaling, Scaling, fit_scaling
 from regimes.recording import Recording
-from regimes.results.finding import numbered
-from regimes.results.regime import Episodes, Regime, Trait
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
 MOST_VALUES = 50_000_000
-_DESCRIBED_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +25,12 @@ class Matrix:
 
     values: Floats
     """In float64, with each column contiguous."""
-    recordings: Sequence[Recording]
     edges: Ints | None = None
     """Where the segments start and stop among the stacked rows."""
 
     @classmethod
     def of_rows(cls, recordings: Sequence[Recording], scaling: str) -> Self:
-        width, offsets = len(recordings[0].channels), _offsets(recordings)
+        width, offsets = len(recordings[0].channels), offsets_of(recordings)
         _check_size(int(offsets[-1]), width, "Choose fewer rows or channels, or run on segment means (--segments).")
         scale = None if scaling == "none" else _fitted(scaling, recordings)
         by_column = np.empty((width, offsets[-1]))
@@ -43,7 +39,7 @@ class Matrix:
             for start in range(0, recording.n_rows, step):
                 values = recording.source.read(start, min(start + step, recording.n_rows))
                 own[:, start : start + step] = _scaled(values, scale)
-        return cls(by_column.T, recordings)
+        return cls(by_column.T)
 
     @classmethod
     def of_segments(cls, recordings: Sequence[Recording], scaling: str, segmentations: Sequence[Segmentation]) -> Self:
@@ -54,45 +50,12 @@ class Matrix:
         means = np.concatenate([np.where(part.weights > 0, part.vectors[..., 0], np.nan) for part in parts])
         if scaling == "none" and isinstance(scale, LinearScaling):
             means = means + scale.offset
-        stacked = np.concatenate([own + offset for own, offset in zip(edges, _offsets(recordings), strict=False)])
-        return cls(np.asfortranarray(means, dtype=np.float64), recordings, np.unique(stacked))
-
-    def regimes(self, blocks: Sequence[Block]) -> list[Regime]:
-        everywhere = np.sort(sample_values(self.recordings, _DESCRIBED_ROWS).T)
-        return numbered(self._regime(block, everywhere) for block in blocks)
-
-    def _regime(self, block: Block, everywhere: Floats) -> Regime:
-        offsets = _offsets(self.recordings)
-        starts, stops = self._runs(block.rows)
-        owners = np.searchsorted(offsets, starts, side="right") - 1
-        episodes = Episodes(starts - offsets[owners], stops - offsets[owners], owners, np.full(len(starts), np.nan))
-        inside = np.sort(self._sample(starts, stops).T)
-        names = self.recordings[0].channels
-        traits = [_trait(names[column], inside[column], everywhere[column]) for column in block.columns]
-        traits.sort(key=lambda trait: -(trait.score or 0))
-        return Regime(0, tuple(traits), episodes, incoherence=block.residue)
-
-    def _runs(self, members: Ints) -> tuple[Ints, Ints]:
-        """The unbroken runs of stacked rows that these rows of the matrix make. A gap or a new recording ends one."""
-        offsets = _offsets(self.recordings)
-        breaks = np.concatenate(
-            [offset + np.r_[0, each.gaps] for offset, each in zip(offsets, self.recordings, strict=False)]
-        )
-        starts, stops = (members, members + 1) if self.edges is None else (self.edges[members], self.edges[members + 1])
-        first = np.r_[True, starts[1:] != stops[:-1]] | np.isin(starts, breaks)
-        return starts[first], stops[np.roll(first, -1)]
-
-    def _sample(self, starts: Ints, stops: Ints) -> Floats:
-        """The user's values in some rows spread over these runs."""
-        offsets, passed = _offsets(self.recordings), np.cumsum(stops - starts)
-        picks = spread_rows(int(passed[-1]), _DESCRIBED_ROWS)
-        run = np.searchsorted(passed, picks, side="right")
-        rows = stops[run] - passed[run] + picks
-        shares = zip(self.recordings, np.split(rows, np.searchsorted(rows, offsets[1:-1])), offsets, strict=False)
-        return np.concatenate([take_rows(recording, own - offset) for recording, own, offset in shares if len(own)])
+        stacked = np.concatenate([own + offset for own, offset in zip(edges, offsets_of(recordings), strict=False)])
+        return cls(np.asfortranarray(means, dtype=np.float64), np.unique(stacked))
 
 
-def _offsets(recordings: Sequence[Recording]) -> Ints:
+def offsets_of(recordings: Sequence[Recording]) -> Ints:
+    """Where each recording starts among the stacked rows, and where the last stops."""
     return np.cumsum([0, *(recording.n_rows for recording in recordings)])
 
 
@@ -104,7 +67,8 @@ def _check_size(n_rows: int, n_columns: int, cure: str) -> None:
 
 
 def _fitted(scaling: str, recordings: Sequence[Recording]) -> Scaling:
-    return fit_scaling(scaling, recordings, sample_values(recordings))
+    sample = sample_values(recordings)
+    return trimmed_scaling(sample) if scaling == "trimmed" else fit_scaling(scaling, recordings, sample)
 
 
 def _scaled(values: Floats, scale: Scaling | None) -> Floats:
@@ -112,19 +76,3 @@ def _scaled(values: Floats, scale: Scaling | None) -> Floats:
     if isinstance(scale, LinearScaling):
         return np.asarray((values - scale.offset) / scale.unit).T
     return values.T if scale is None else scale.apply(values)
-
-
-def _trait(channel: str, inside: Floats, everywhere: Floats) -> Trait:
-    """The channel's level and middle 80% in a regime, from sorted samples. The score is how far its ranks lean."""
-    inside, everywhere = (values[: np.searchsorted(values, np.inf)] for values in (inside, everywhere))
-    if not len(inside) or not len(everywhere):
-        return Trait(channel)
-    ranks = np.searchsorted(everywhere, inside, "left").mean() + np.searchsorted(everywhere, inside, "right").mean()
-    lean = float(ranks / len(everywhere) - 1)
-    level = "high" if lean > 1 / 3 else "low" if lean < -1 / 3 else "middling"
-    low, high = inside[len(inside) // 10], inside[-1 - len(inside) // 10]
-    if low == high:
-        return Trait(channel, abs(lean), f"{level}, {low:.7g}")
-    digits = 3 + max(int(np.log10(max(abs(low), abs(high)) / (high - low))), 0)
-    shown = [f"{float(f'{end:.{digits}g}'):.15g}" for end in (low, high)]
-    return Trait(channel, abs(lean), f"{level}, {shown[0]} to {shown[1]}")

@@ -37,47 +37,49 @@ def _motifs(
         if motif is None:
             return
         rows, columns = motif if sample_rows else motif[::-1]
-        if np.count_nonzero(rows) < 2:
-            return
-        yield Block(free[rows], np.flatnonzero(columns))
-        free, by_column = free[~rows], by_column.compress(~rows, axis=1)
+        yield Block(free[rows], columns)
+        left = np.delete(np.arange(len(free)), rows)
+        free, by_column = free[left], by_column.take(left, axis=1)
 
 
 def _largest_motif(
     states: Ints, rng: np.random.Generator, ns: int, nd: int, sd: int, fewest_samples: float
-) -> tuple[Bools, Bools] | None:
-    """Of the motifs that `ns` seeds with `nd` sets of `sd` other samples each define, the one with most features.
+) -> tuple[Ints, Ints] | None:
+    """Of the motifs that `ns` seeds with `nd` sets of `sd` other samples each define, the one with most cells.
 
-    `states` is samples × features. Ties go to the motif with most samples.
+    `states` is samples × features. Counting features alone, as published, lets one that agrees by chance win, at the
+    cost of most of the samples.
     """
     draws = _draws(len(states), rng, ns, nd, sd)
     sizes = np.array([np.count_nonzero(_conserved(states, draw)) for draw in draws])
-    # Finding a motif's samples takes a pass over the matrix, so only the motifs that can still win get one.
-    for size in np.unique(sizes[sizes > 0])[::-1]:
-        best, most = None, 0
-        seen = set()
-        for draw in draws[sizes == size]:
-            features = _conserved(states, draw)
-            pattern = states[draw[0]] * features
-            if (key := pattern.tobytes()) in seen:
-                continue
-            seen.add(key)
-            samples = _matching(states, pattern, features)
-            if (count := int(np.count_nonzero(samples))) > most:
-                best, most = (samples, features), count
-        if most >= fewest_samples:
-            return best
-    return None
+    best, most_cells = None, 0
+    seen = set()
+    for index in np.argsort(-sizes, kind="stable"):
+        if sizes[index] < min(2, states.shape[1]) or sizes[index] * len(states) <= most_cells:
+            break
+        features = np.flatnonzero(_conserved(states, draws[index]))
+        pattern = states[draws[index, 0], features]
+        if (key := hash((features.tobytes(), pattern.tobytes()))) in seen:
+            continue
+        seen.add(key)
+        samples = (states[:, features] == pattern).all(axis=1)
+        count = int(np.count_nonzero(samples))
+        if count >= fewest_samples and count * len(features) > most_cells:
+            best, most_cells = (np.flatnonzero(samples), features), count * len(features)
+    return best
 
 
 def _draws(n_samples: int, rng: np.random.Generator, ns: int, nd: int, sd: int) -> Ints:
     """The distinct sets among `ns × nd` draws, each a seed and up to `sd` other samples."""
-    draws = []
-    for seed in rng.choice(n_samples, min(ns, n_samples), replace=False):
-        for _ in range(nd):
-            others = rng.choice(n_samples - 1, min(sd, n_samples - 1), replace=False, shuffle=False)
-            draws.append([seed, *(others + (others >= seed))])
-    return np.unique(np.sort(draws), axis=0)
+    seeds = rng.choice(n_samples, min(ns, n_samples), replace=False).repeat(nd)
+    draws = seeds[:, None]
+    for taken in range(1, min(sd + 1, n_samples)):
+        # A place among the samples not yet taken becomes a sample by stepping over those that are.
+        picks = rng.integers(n_samples - taken, size=len(seeds))
+        for earlier in draws.T:
+            picks += picks >= earlier
+        draws = np.sort(np.column_stack([draws, picks]))
+    return np.unique(draws, axis=0)
 
 
 def _conserved(states: Ints, draw: Ints) -> Bools:
@@ -87,8 +89,3 @@ def _conserved(states: Ints, draw: Ints) -> Bools:
     for sample in draw[1:]:
         conserved &= states[sample] == first
     return conserved
-
-
-def _matching(states: Ints, pattern: Ints, features: Bools) -> Bools:
-    """The samples that have the pattern's state in all of `features`."""
-    return np.asarray((states[:, features] == pattern[features]).all(axis=1))

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from regimes.classical.trimming import trimmed_map
 from regimes.density.sampling import SAMPLE_ROWS, spread_rows
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 MISSING = 0
 MOST_LEVELS = 255
 BINNINGS = ("width", "quantile", "shared")
-# Equal widths leave this share of the values at each end out of the range, so that spikes do not stretch it.
-_TRIM = 0.01
 
 
 def discretise(matrix: Floats, levels: int = 10, binning: str = "width") -> Ints:
@@ -18,7 +17,7 @@ def discretise(matrix: Floats, levels: int = 10, binning: str = "width") -> Ints
     A matrix with no more than `levels` distinct values is discrete already, and each is a state.
     """
     sample = matrix[spread_rows(len(matrix), SAMPLE_ROWS)]
-    if len(_distinct(sample)) <= levels and len(distinct := _distinct(matrix)) <= levels:
+    if len(_distinct(sample[:100])) <= levels and len(distinct := _distinct(matrix)) <= levels:
         cuts = [distinct[:-1]] * matrix.shape[1]
     elif binning == "shared":
         cuts = [np.linspace(np.nanmin(matrix), np.nanmax(matrix), levels + 1)[1:-1]] * matrix.shape[1]
@@ -69,7 +68,5 @@ def _cuts(values: Floats, levels: int, binning: str) -> Floats:
         return values
     if binning == "quantile":
         return np.asarray(np.quantile(values, np.arange(1, levels) / levels))
-    low, high = np.quantile(values, [_TRIM, 1 - _TRIM], method="nearest")
-    if low == high:
-        low, high = values.min(), values.max()
-    return np.linspace(low, high, levels + 1)[1:-1]
+    knots, images = trimmed_map(values)
+    return np.asarray(np.interp(np.arange(1, levels) / levels, images, knots))
