@@ -176,7 +176,7 @@ def _as_floats(column: pl.Series, options: Options, notes: list[str]) -> pl.Seri
         assert isinstance(low, int)
         assert isinstance(high, int)
         if origin := integer_origin(low, high):
-            column = column.cast(pl.Int128) - origin
+            column = column.cast(pl.Int128) - pl.Series([origin], dtype=pl.Int128)
             notes.append(origin_note(column.name, origin))
     if column.dtype != pl.Float32:
         column = column.cast(pl.Float64)

@@ -1,7 +1,7 @@
 """Rows of text cells as typed columns, and pieces of a file joined into a `Table`."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -37,16 +37,19 @@ class Block:
 
 def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = ()) -> Block:
     """Parse the numeric columns that are still text, and leave out the rows that hold no data."""
-    parsed, strays = [], {}
-    for column, texts in zip(header.columns, cells.get_columns(), strict=True):
-        if column.numeric and texts.dtype == pl.String:
-            decimal = column.decimal or decimal_mark(sample_of(texts.filter(texts.str.contains("[.,]"))), None)
-            numbers, unread = parse_numbers(texts, decimal or ".", na_values, column.whole)
-            parsed.append(numbers)
-            if len(unread):
-                strays[column.name] = unread.to_numpy()
-        else:
-            parsed.append(texts)
+    parsed, strays = cells.to_dict(), {}
+    # Columns that are read alike are parsed end to end, which spares a wide table many small calls.
+    alike = defaultdict(list)
+    for column in header.columns:
+        if column.numeric and parsed[column.name].dtype == pl.String:
+            alike[column.decimal, column.whole and column.name].append(column.name)
+    for (decimal, whole), names in alike.items():
+        texts = pl.concat([parsed[name] for name in names])
+        decimal = decimal or decimal_mark(sample_of(texts.filter(texts.str.contains("[.,]"))), None)
+        numbers, unread = parse_numbers(texts, decimal or ".", na_values, bool(whole))
+        positions, rows = np.divmod(unread.to_numpy().astype(np.int64), max(cells.height, 1))
+        parsed |= {name: numbers.slice(at * cells.height, cells.height) for at, name in enumerate(names)}
+        strays |= {names[at]: rows[positions == at] for at in np.unique(positions)}
     frame = pl.DataFrame(parsed)
     empty, remarks = _rows_without_data(frame, header, list(strays.values()))
     remarks = np.union1d(remarks, _totals(cells, header))

@@ -46,7 +46,7 @@ def line_blocks(file: BinaryIO, layout: Layout) -> Iterator[bytes]:
         chunk, skip = chunk[skip:], max(0, skip - len(chunk))
         end = _end_of_last_row(chunk, layout.quote.encode(), rest.count(layout.quote.encode()))
         if end:
-            yield b"".join((rest, memoryview(chunk)[:end]))
+            yield rest + chunk[:end]
         rest = chunk[end:] if end else rest + chunk
         if len(rest) > MAX_LINE:
             if rest.strip(b"\0"):
@@ -142,6 +142,8 @@ def _parse_cells(lines: bytes, layout: Layout) -> Block:
     columns = layout.header.columns
     if b"\r" in lines:
         lines = _with_newlines(lines)
+    if not lines.isascii():
+        lines = lines.decode(errors="replace").encode()
     if b"\0" in lines:
         lines = lines.replace(b"\0", b"")
     dtypes = [pl.String] * (len(columns) + _SPARE_FIELDS)
@@ -188,7 +190,6 @@ def _split(lines: bytes, layout: Layout, dtypes: Iterable[Any], **settings: Any)
         schema={f"column_{position}": dtype for position, dtype in enumerate(dtypes)},
         missing_columns="insert",
         raise_if_empty=False,
-        encoding="utf8" if lines.isascii() else "utf8-lossy",
         **{"quote_char": layout.quote if layout.quote.encode() in lines else None, **settings},
     )
 

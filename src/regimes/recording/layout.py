@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -82,14 +83,30 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
 
 def utf8_chunks(file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
     """The rest of `file` in pieces, as UTF-8."""
-    chunks = iter(lambda: file.read(size), b"")
+    chunks = iter(lambda: file.read(_to_line_end(file, size)), b"")
     try:
-        if codecs.lookup(encoding).name in ("utf-8", "ascii"):
+        name = codecs.lookup(encoding).name
+        if name in ("utf-8", "ascii"):
             yield from chunks
+        elif name.startswith(("cp125", "iso8859")):  # a byte a letter, and most of a table is ASCII already
+            for chunk in chunks:
+                pieces = (chunk[start : start + 32768] for start in range(0, len(chunk), 32768))
+                yield b"".join(part if part.isascii() else part.decode(name, "replace").encode() for part in pieces)
         else:
             yield from (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
     except (LookupError, UnicodeError, AssertionError) as error:
         raise RegimesError(f"Cannot read the text as {encoding!r}. Check {option('encoding')}.") from error
+
+
+def _to_line_end(file: BinaryIO, size: int) -> int:
+    """`size`, and the rest of that line where looking ahead is cheap. Pieces of whole lines need no joining."""
+    if not isinstance(file, io.BufferedReader | io.BytesIO):
+        return size
+    start = file.tell()
+    file.seek(start + size)
+    rest = len(file.readline(1 << 16))
+    file.seek(start)
+    return size + rest
 
 
 def overlong_line() -> RegimesError:
@@ -114,10 +131,17 @@ def _encoding_of(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
     whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _HEAD_BYTES and b"\0" not in head else head
-    fitting = [match.encoding for match in from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0)]
-    if not fitting:
+    matches = from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0)
+    if not matches:
         raise _not_text()
-    return "utf_8" if "utf_8" in fitting and b"\0" not in head[:64] else fitting[0]
+    # Valid UTF-8 is never an accident. Of other readings that look equally sane, take the commonest.
+    ranked = [
+        (name != "utf_8" or b"\0" in head[:64], match.chaos, -match.coherence, _ENCODINGS.index(name))
+        for match in matches
+        for name in match.could_be_from_charset
+        if name in _ENCODINGS
+    ]
+    return _ENCODINGS[min(ranked)[-1]] if ranked else matches[0].encoding
 
 
 def _head_lines(chunks: Iterator[bytes]) -> list[bytes]:

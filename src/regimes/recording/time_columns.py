@@ -62,7 +62,7 @@ def find_time(table: Table, options: Options) -> TimeSpec | None:
             )
         return _specify(table, columns, options)
     excluded = set(resolve_names([*options.exclude, *options.channels], frame.columns))
-    choices = [columns for columns in _candidates(table) if excluded.isdisjoint(columns)]
+    choices = [columns for columns in dict.fromkeys(_candidates(table)) if excluded.isdisjoint(columns)]
     moves = [_share_of_moves(frame, columns) for columns in choices]
     # The first of the clocks that tick about as often as the finest.
     chosen = next((columns for columns, share in zip(choices, moves, strict=True) if share > 0.6 * max(moves)), None)
@@ -130,9 +130,11 @@ def _mostly(column: pl.Series, test: Callable[[str], bool], share: float = 0.5) 
 
 
 def _is_date(column: pl.Series) -> bool:
-    # 10.03.04 may be a date or a time of day: it is a date if nearly all can be.
-    share = 0.9 if _mostly(column, is_time_of_day) else 0.5
-    return isinstance(column.dtype, pl.Datetime | pl.Date) or _mostly(column, is_stamp, share)
+    if not _mostly(column, is_time_of_day):
+        return isinstance(column.dtype, pl.Datetime | pl.Date) or _mostly(column, is_stamp)
+    # 10.03.04 may be a date or a time of day: it is a date if nearly all can be, and the year seldom changes.
+    years = column.head(40).str.strip_chars(PADDING).str.tail(2)
+    return _mostly(column, is_stamp, 0.9) and (years != years.shift()).sum() <= len(years) / 4
 
 
 def _is_time_of_day(column: pl.Series) -> bool:
@@ -163,12 +165,12 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     if len(found := tuple(calendar[: [*calendar, ""].index("")])) >= 3:
         yield found
     numeric = [column for column in columns if is_numeric_clock(column, strictly=False)]
-    yield from ((column.name,) for column in numeric if _epoch_unit(column.median()))
+    yield from ((column.name,) for column in numeric if _epoch_unit(sample_of(column).median()))
     yield from ((column.name,) for column in times + numeric)
     first = columns[0]
-    if first.dtype.is_float() and _runs_one_way(first, 0.0):
+    if first.dtype.is_float() and (first.name in table.index or not table.named) and _runs_one_way(first, 0.0):
         fractional = (sample_of(first) % 1 != 0).any()
-        if first.name in table.index or (not table.named and len(columns) > 1 and fractional and _is_steady(first)):
+        if first.name in table.index or (len(columns) > 1 and fractional and _is_steady(first)):
             yield (first.name,)
 
 
@@ -193,12 +195,12 @@ def _runs_one_way(column: pl.Series, turns: float) -> bool:
     """Whether at most a share `turns` of its moves go against the others."""
     steps = np.diff(_numbers(column if turns == 0 else column.head(100_000)))
     fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
-    return bool(more > 0 and fewer <= (max(1, turns * more) if turns and more > 3 else 0))
+    return bool(more > 0 and fewer <= (max(1, turns * more) if turns and more >= 3 else 0))
 
 
 def _is_steady(column: pl.Series) -> bool:
     steps = np.abs(np.diff(_numbers(column.head(5000))))
-    usual = np.median(steps) if len(steps) > 3 else 0
+    usual = np.median(steps) if len(steps) >= 3 else 0
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.5 * usual) >= 0.8)
 
 
