@@ -24,7 +24,9 @@ def signals(megabytes: float, bytes_a_row: int) -> pl.DataFrame:
 
 
 def stamped(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(time=((pl.col("time") * 1e3).round().cast(pl.Int64) + 1_711_000_000_000).cast(pl.Datetime("ms")))
+    return table.with_columns(
+        time=((pl.col("time") * 1e3).round().cast(pl.Int64) + 1_711_000_000_000).cast(pl.Datetime("ms"))
+    )
 
 
 def write_messy(table: pl.DataFrame, path: Path) -> None:

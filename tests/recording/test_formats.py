@@ -51,7 +51,10 @@ def test_a_file_cut_short(kind, tmp_path):
 
 def workbook(path, sheets):
     with xlsxwriter.Workbook(path) as book:
-        styles = {date: book.add_format({"num_format": "dd/mm/yyyy"}), time: book.add_format({"num_format": "hh:mm:ss"})}
+        styles = {
+            date: book.add_format({"num_format": "dd/mm/yyyy"}),
+            time: book.add_format({"num_format": "hh:mm:ss"}),
+        }
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for at, row in enumerate(rows):
@@ -106,7 +109,11 @@ def test_numpy_files(tmp_path):
     found = [regimes.read(tmp_path / name) for name in ("a.npy", "wide.npy", "b.npz", "c.npz")]
     for recording in found:
         assert_array_equal(recording.values, X)
-    assert [(each.channels, each.rate) for each in found[1:]] == [(("x0", "x1"), None), (("p", "q"), 50), (("p", "q"), 4)]
+    assert [(each.channels, each.rate) for each in found[1:]] == [
+        (("x0", "x1"), None),
+        (("p", "q"), 50),
+        (("p", "q"), 4),
+    ]
     assert found[2].column("labels")[-1] == 2
 
 
@@ -148,5 +155,7 @@ def test_what_cannot_be_opened(tmp_path):
 def test_text_needs_no_library_of_another_format():
     heavy = "{'scipy', 'numba', 'edfio', 'fastexcel', 'pandas', 'pyarrow', 'sklearn'}"
     code = f"import regimes, sys; regimes.read('-'); print({heavy} & set(sys.modules))"
-    done = subprocess.run([sys.executable, "-c", code], input=TABLE.write_csv(), capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], input=TABLE.write_csv(), capture_output=True, text=True, check=True
+    )
     assert done.stdout == "set()\n"

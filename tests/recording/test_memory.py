@@ -103,7 +103,9 @@ def test_the_index_of_pandas_is_the_time(index):
 
 
 def test_odd_pandas_columns():
-    frame = pd.DataFrame({"n": pd.array([1, None, 3], "Int64"), "o": [1.5, "oops", 2], "k": pd.Categorical(["u", "v", "u"])})
+    frame = pd.DataFrame(
+        {"n": pd.array([1, None, 3], "Int64"), "o": [1.5, "oops", 2], "k": pd.Categorical(["u", "v", "u"])}
+    )
     recording = as_recording(pd.concat([frame, frame[["n"]]], axis=1).set_axis(["p", "q", "r"]))
     assert recording.channels == ("n", "o", "n_2")
     assert_array_equal(recording.values[1], [np.nan] * 3)

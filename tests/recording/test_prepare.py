@@ -43,7 +43,11 @@ def test_a_row_range_keeps_gaps_times_and_source_rows(recording):
 
 @pytest.mark.parametrize(
     ("start", "stop"),
-    [("10s", "20s"), (timedelta(seconds=10), "2024-03-21 10:00:20"), (START + timedelta(seconds=10), "21/03/2024 10:00:20")],
+    [
+        ("10s", "20s"),
+        (timedelta(seconds=10), "2024-03-21 10:00:20"),
+        (START + timedelta(seconds=10), "21/03/2024 10:00:20"),
+    ],
 )
 def test_a_time_range(recording, start, stop):
     assert_array_equal(prepare.time_range(recording, start, stop).values, recording.values[10:20])
@@ -52,7 +56,9 @@ def test_a_time_range(recording, start, stop):
 def test_time_ranges_of_other_clocks():
     values = np.arange(10.0)
     assert prepare.time_range(Recording(values, rate=2), 1.5).time.to_list()[:2] == [1.5, 2]
-    zoned = Recording(values, time=pl.Series([START + timedelta(hours=hour) for hour in range(10)]).dt.replace_time_zone("CET"))
+    zoned = Recording(
+        values, time=pl.Series([START + timedelta(hours=hour) for hour in range(10)]).dt.replace_time_zone("CET")
+    )
     assert prepare.time_range(zoned, stop="2024-03-21 12:00").n_rows == 2
     assert prepare.time_range(zoned, stop=datetime(2024, 3, 21, 12, tzinfo=UTC)).n_rows == 3
     with pytest.raises(RegimesError, match="no clock"):
@@ -69,7 +75,13 @@ def test_outliers(recording):
 
 @pytest.mark.parametrize(
     ("condition", "dropped"),
-    [(("b", ">", 8), 10), (("b", "!=", "3"), 89), (("b", "missing"), 1), (("who", "==", "ann"), 50), (("a", "<", -5), 0)],
+    [
+        (("b", ">", 8), 10),
+        (("b", "!=", "3"), 89),
+        (("b", "missing"), 1),
+        (("who", "==", "ann"), 50),
+        (("a", "<", -5), 0),
+    ],
 )
 def test_dropping_by_a_condition(recording, condition, dropped):
     rest = prepare.drop_where(recording, Condition(*condition))

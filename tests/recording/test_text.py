@@ -71,6 +71,8 @@ SAME_AS_CLEAN = {
     "zeros after a crash": CLEAN + "\0" * 50,
     "typed by hand": "a,b\n+1.5,2e1\n−2.25,７\n3.,9%\n.5,11\n",
     "accountants' minus": CLEAN.replace("-2.25", "(2.25)"),
+    "units in the cells": "a,b\n" + ROWS.replace(",", " °C,"),
+    "semicolon at the end": CLEAN.replace("\n", ";\n"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -93,7 +95,12 @@ def test_no_header(above):
 
 @pytest.mark.parametrize(
     ("header", "names"),
-    [("0,1", ("0", "1")), ("a,a", ("a", "a_2")), ('"air\n(°C)", b ', ("air (°C)", "b")), ("^a.*$,b*", ("^a.*$", "b*"))],
+    [
+        ("0,1", ("0", "1")),
+        ("a,a", ("a", "a_2")),
+        ('"air\n(°C)", b ', ("air (°C)", "b")),
+        ("^a.*$,b*", ("^a.*$_", "b*")),
+    ],
 )
 def test_odd_names(header, names):
     _, rows = noisy_rows(20)
@@ -178,7 +185,12 @@ def test_a_channel_that_starts_late():
 
 @pytest.mark.parametrize(
     "text",
-    ['a,b\n"1,234.5",1\n987.5,2\n', "a;b\n1.234,5;1\n987,5;2\n", "a;b\n1\u00a0234,5;1\n987,5;2\n", "a;b\n1'234.5;1\n987.5;2\n"],
+    [
+        'a,b\n"1,234.5",1\n987.5,2\n',
+        "a;b\n1.234,5;1\n987,5;2\n",
+        "a;b\n1\u00a0234,5;1\n987,5;2\n",
+        "a;b\n1'234.5;1\n987.5;2\n",
+    ],
 )
 def test_thousands(text):
     assert read(text).values[:, 0].tolist() == [1234.5, 987.5]
@@ -262,9 +274,10 @@ def test_choosing_columns():
         ("1," * MAX_COLUMNS + "1\n", "20,000"),
         ("a,b\n1," + "x" * (MAX_FIELD + 1) + "\n", "field is longer"),
         ("a,b,c\n" + "1,2,x\n2,1,y\n" * 1000 + "1,2," + "x" * (MAX_FIELD + 1) + "\n", "field is longer"),
+        (CLEAN + "\nb,a\n" + ROWS, "other column names starts on line 7"),
         ("7" * 3_000_000, "line is longer"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals_name_the_cause(text, cause):
     with pytest.raises(RegimesError, match=cause):
@@ -277,7 +290,9 @@ def test_any_block_size_agrees_with_parsing_cell_by_cell(seed, monkeypatch):
     _, rows = noisy_rows(4000, seed)
     odd = ["", "NA,1,x", "oops,2,x", "# remark", '1,2,"a\nb"', "1", " 4 , 5 ,x", "NA,NA,", ",,"][: 4 + 2 * seed]
     share = 0.3 if seed == 3 else 0.01
-    lines = [random.choice(odd) if at and random.random() < share else row.strip() + ",x" for at, row in enumerate(rows)]
+    lines = [
+        random.choice(odd) if at and random.random() < share else row.strip() + ",x" for at, row in enumerate(rows)
+    ]
     data = ("a,b,c\n" + "\n".join(lines) + "\n").encode()
     layout = find_layout(io.BytesIO(data), Options())
     slow = delimited._parse_cells(data[layout.offset :], layout)

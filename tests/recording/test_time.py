@@ -39,6 +39,7 @@ def read(times, name="time", **options):
         "%b %d, %Y %H:%M:%S",
         "%a %b %d %H:%M:%S %Y",
         "%a, %d %b %Y %H:%M:%S",
+        "[%H:%M:%S.000 %d/%m/%Y]",
         "%Y%m%dT%H%M%S",
         "%Y%m%d%H%M%S",
         "%Y-%m-%d_%H-%M-%S",
@@ -56,6 +57,7 @@ def test_spellings_of_stamps(spelling):
         ("Date;Time", "%d/%m/%Y;%H.%M.%S"),
         ("Uhr;Tag", "%H:%M:%S;%d.%m.%y"),
         ("date;time", "%Y%m%d;%I:%M:%S %p"),
+        ("YY;MM;DD;hh;mm;ss", "%y;%m;%d;%H;%M;%S"),
         ("year;month;day;hour;minute;second", "%Y;%m;%d;%H;%M;%S"),
     ],
 )
@@ -96,7 +98,13 @@ def test_spreadsheet_serial_dates():
 
 @pytest.mark.parametrize(
     ("name", "options", "rate"),
-    [("Time (s)", {}, 0.05), ("time_ms", {}, 50), ("t [µs]", {}, 5e4), ("millis", {}, 50), ("t", {"time_unit": "ms"}, 50)],
+    [
+        ("Time (s)", {}, 0.05),
+        ("time_ms", {}, 50),
+        ("t [µs]", {}, 5e4),
+        ("millis", {}, 50),
+        ("t", {"time_unit": "ms"}, 50),
+    ],
 )
 def test_elapsed_time(name, options, rate):
     recording = read(range(0, 800, 20), name, **options)
@@ -105,6 +113,7 @@ def test_elapsed_time(name, options, rate):
 
 def test_an_unstated_unit_is_noted():
     assert "--time-unit" in read(range(40)).notes[0]
+    assert read([49_105_962_326_000 + 20_000_000 * step for step in range(40)]).rate == 50
 
 
 def test_signals_with_time_like_names_stay_channels():

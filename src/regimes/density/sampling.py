@@ -7,19 +7,11 @@ import numpy as np
 
 from regimes.density.passes import CHUNK_VALUES, Chunk, grid_edges, map_chunks
 from regimes.recording import Recording
+from regimes.recording.sampling import spread_rows as spread_rows
 from regimes.recording.source import Span
 from regimes.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS = 8192
-
-
-def spread_rows(n_rows: int, count: int) -> Ints:
-    """One row from each of `count` equal parts, at scattered places so that no rhythm can alias with them."""
-    if n_rows <= count:
-        return np.arange(n_rows)
-    parts = np.arange(count + 1) * n_rows // count
-    scatter = (np.arange(count, dtype=np.float64) ** 2 * (np.sqrt(5) - 1) / 2) % 1
-    return np.asarray(parts[:-1] + (scatter * np.diff(parts)).astype(np.int64))
 
 
 def take_rows(recording: Recording, rows: Ints) -> Floats:

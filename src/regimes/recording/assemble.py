@@ -8,13 +8,22 @@ import polars as pl
 from regimes.recording import screening
 from regimes.recording.arrays import integer_origin, origin_note
 from regimes.recording.clock import Clock, analyse_clock
-from regimes.recording.numbers import decimal_mark, is_long_integer, is_missing, is_number, parse_numbers, stray_note
+from regimes.recording.numbers import (
+    PADDING,
+    decimal_mark,
+    is_long_integer,
+    is_missing,
+    is_number,
+    parse_numbers,
+    shared_unit,
+    stray_note,
+)
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.recording import Recording
 from regimes.recording.sampling import sample_of
 from regimes.recording.source import ArraySource
 from regimes.recording.table import Table, resolve_names, unit_in
-from regimes.recording.time_columns import find_time, is_numeric_clock, read_time, tells_time
+from regimes.recording.time_columns import counts_ticks, find_time, is_numeric_clock, names_time, read_time, tells_time
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.threads import thread_map
@@ -25,8 +34,8 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
     check_width(table.frame.width)
     if table.frame.is_empty():
         raise RegimesError("There are no rows of data.")
-    notes = list(table.notes)
-    table = replace(table, frame=pl.DataFrame([_typed(column, options, notes) for column in table.frame]))
+    notes, units = list(table.notes), dict(table.units)
+    table = replace(table, frame=pl.DataFrame([_typed(column, options, notes, units) for column in table.frame]))
     table, clock, clock_columns = _timed(table, options, notes)
     if (
         not clock
@@ -52,8 +61,12 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
                 values[:, target] = values[:, position]
         values, names = values[:, : len(kept)], [names[position] for position in kept]
 
+    if len(names) > 10 * len(values):
+        notes.append(
+            "There are far more columns than rows. Time must run down the rows, with a column for each channel."
+        )
     channels = set(names)
-    units = {name: unit for name in columns if (unit := table.units.get(name) or unit_in(name))}
+    units = {name: unit for name in columns if (unit := units.get(name) or unit_in(name))}
     return Recording(
         ArraySource(values),
         names,
@@ -79,19 +92,26 @@ def require_channels(recording: Recording) -> Recording:
     return recording
 
 
-def _typed(column: pl.Series, options: Options, notes: list[str]) -> pl.Series:
-    """The column as numbers, if that is what it mostly holds."""
-    if column.dtype in (pl.Boolean, pl.Null) or column.dtype.is_decimal() or column.null_count() == len(column):
-        return column.cast(pl.Float64) if column.count() else pl.Series(column.name, np.full(len(column), np.nan))
+def _typed(column: pl.Series, options: Options, notes: list[str], units: dict[str, str]) -> pl.Series:
+    """The column as numbers, if that is what it holds."""
+    if not column.count():
+        return pl.Series(column.name, np.full(len(column), np.nan))
+    if column.dtype == pl.Boolean or column.dtype.is_decimal():
+        return column.cast(pl.Float64)
     if column.dtype != pl.String:
         return column
-    cells = [cell for cell in sample_of(column).str.strip_chars() if not is_missing(cell, options.na_values)]
-    if cells and sum(map(is_number, cells)) <= len(cells) / 2:
+    cells = [cell for cell in sample_of(column).str.strip_chars(PADDING) if not is_missing(cell, options.na_values)]
+    if unit := shared_unit(cells):
+        column, cells = column.str.strip_chars().str.strip_suffix(unit), [cell[: -len(unit)].strip() for cell in cells]
+        units[column.name] = unit
+    words = [cell for cell in cells if not is_number(cell)]
+    # One word among several numbers is that sensor's way to say "missing", however often it comes.
+    if len(words) >= max(len(cells) / 2, 1) and not (len(set(words)) == 1 and len(set(cells)) > 3):
         return column
     decimal = options.decimal or decimal_mark(cells, None) or "."
     whole = any(map(is_long_integer, cells))
     numbers, strays = parse_numbers(column, decimal, options.na_values, whole)
-    if len(strays) > numbers.is_finite().sum():
+    if len(strays) and not numbers.is_finite().any():
         return column
     if len(strays):
         notes.append(stray_note(column.name, len(strays), column[strays[0]]))
@@ -104,6 +124,9 @@ def _timed(table: Table, options: Options, notes: list[str]) -> tuple[Table, Clo
     try:
         spec = find_time(table, options)
         if spec is None:
+            unread = [column for column in table.frame if column.dtype == pl.String and names_time(column.name)]
+            if unread and not options.time and not options.rate:
+                notes.append(f"{unread[0].name} gives no clock, with times like {sample_of(unread[0])[0][:50]!r}.")
             return table, None, ()
         time = read_time(table.frame, spec)
         table, time = _without_footer(table, time, spec.columns[0], notes)
@@ -160,6 +183,8 @@ def _reasons(table: Table, options: Options, clock_columns: tuple[str, ...]) -> 
             reasons[name] = screening.CLOCK
         elif tells_time(column) or (not table.all_signals and is_numeric_clock(column, strictly=bool(clock_columns))):
             reasons[name] = screening.SECOND_CLOCK if clock_columns else "a clock that is not used"
+        elif not table.named and counts_ticks(column):
+            reasons[name] = screening.COUNTER
         elif name in table.index:
             reasons[name] = screening.ROW_NAMES
         elif not column.dtype.is_numeric():

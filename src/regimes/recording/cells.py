@@ -11,7 +11,7 @@ import polars as pl
 from regimes.recording.header import Header
 from regimes.recording.numbers import decimal_mark, parse_numbers, stray_note
 from regimes.recording.sampling import sample_of
-from regimes.recording.table import Table
+from regimes.recording.table import Table, distinct_names
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
 
@@ -33,11 +33,14 @@ class Block:
     """The rows that were left out as comments, repeated headers or totals."""
     overlong: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     """The rows with more fields than the table has columns, whose values count as missing."""
+    headings: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """The remarks that give the columns other names."""
 
 
 def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = ()) -> Block:
     """Parse the numeric columns that are still text, and leave out the rows that hold no data."""
-    parsed, strays = cells.to_dict(), {}
+    parsed = cells.to_dict()
+    strays: dict[str, Ints] = {}
     # Columns that are read alike are parsed end to end, which spares a wide table many small calls.
     alike = defaultdict(list)
     for column in header.columns:
@@ -59,7 +62,25 @@ def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = 
         return Block(frame, frame.height, strays=found)
     keep = np.ones(frame.height, dtype=bool)
     keep[empty] = keep[remarks] = False
-    return Block(frame.filter(keep), frame.height, np.flatnonzero(keep), found, remarks)
+    return Block(
+        frame.filter(keep),
+        frame.height,
+        np.flatnonzero(keep),
+        found,
+        remarks,
+        headings=_headings(cells, header, remarks),
+    )
+
+
+def _headings(cells: pl.DataFrame, header: Header, remarks: Ints) -> Ints:
+    names = [column.name for column in header.columns if column.numeric]
+    if len(names) < 2 or not len(remarks):
+        return remarks[:0]
+    rows = [[(cell or "").strip() for cell in row] for row in cells[remarks[:100], names].iter_rows()]
+    if distinct_names(names) in map(distinct_names, rows):  # the same header again, with the lines around it
+        return remarks[:0]
+    worded = [len(set(row)) == len(row) and all(cell[:1].isalpha() for cell in row) for row in rows]
+    return remarks[:100][worded]
 
 
 def _totals(cells: pl.DataFrame, header: Header) -> Ints:
@@ -111,6 +132,11 @@ def join_blocks(blocks: Sequence[Block], header: Header, first_line: int, notes:
         )
     remarks = np.concatenate([start + block.remarks for start, block in placed]) + first_line
     overlong = np.concatenate([start + block.overlong for start, block in placed]) + first_line
+    headings = np.concatenate([start + block.headings for start, block in placed])
+    if len(headings) and source_rows is not None and source_rows.max(initial=-1) > headings[0]:
+        raise RegimesError(
+            f"A table with other column names starts on line {headings[0] + first_line:,}. Keep one table to a file."
+        )
     if len(overlong) > max(3, 0.05 * frame.height):
         raise RegimesError(
             f"{len(overlong):,} rows have more fields than the table's {frame.width} column(s), the first on line "

@@ -40,7 +40,7 @@ def analyse_clock(time: pl.Series) -> Clock:
     resets = np.empty(0, dtype=np.int64)
     if len(steps) and steps.min() <= 0:
         if np.count_nonzero(steps < 0) > 3 * np.count_nonzero(steps > 0):
-            order, time, steps = np.arange(len(time))[::-1], time.reverse(), -steps[::-1]
+            order, time, steps = np.flip(np.arange(len(time))), time.reverse(), -steps[::-1]
             notes.append("The newest row comes first, so the rows are reversed.")
         resets = _repeated_hours(time, steps)
         if not len(resets) and (backs := np.count_nonzero(steps < 0)):
@@ -89,7 +89,7 @@ def rate_and_gaps(steps: Floats) -> tuple[float | None, Ints]:
         longest = PAUSE * float(np.median(steps[pauses]))
         pauses = np.flatnonzero(steps > longest)
     seconds = float(forward.sum() - steps[pauses].sum())
-    counted = np.count_nonzero(steps >= 0) - len(pauses)
+    counted = float(np.count_nonzero(steps >= 0) - len(pauses))
     if len(forward) < len(steps) / 2:
         # Under coarse stamps the first and last tick of a stretch are only partly seen.
         rows_a_tick = np.diff(np.flatnonzero(steps > 0))
@@ -131,7 +131,7 @@ def _repeated_hours(time: pl.Series, steps: Floats) -> Ints:
     """The steps at which a wall clock goes back by an hour on a weekend night, as when daylight saving ends."""
     if not _is_local(time) or not (steps > 0).any():
         return np.empty(0, dtype=np.int64)
-    usual = np.median(steps[steps > 0])
+    usual = float(np.median(steps[steps > 0]))
     found = np.flatnonzero((steps <= 0) & (np.abs(steps + 3600 - usual) <= 0.5 * min(usual, 3600)))
     after = time.gather(found + 1).dt
     likely = (after.hour() <= 3) & (after.weekday() == 7) & after.month().is_in([3, 4, 10, 11])
@@ -148,4 +148,4 @@ def _rising_seconds(steps: Floats, rate: float, gaps: Ints) -> Floats:
     spacing = np.append(np.diff(seconds[firsts]), np.inf) / counts
     open_ended = np.isin(firsts + counts, np.append(gaps, len(seconds)))
     spacing[open_ended] = np.minimum(spacing[open_ended], 1 / rate)
-    return seconds + (np.arange(len(seconds)) - np.repeat(firsts, counts)) * np.repeat(spacing, counts)
+    return np.asarray(seconds + (np.arange(len(seconds)) - np.repeat(firsts, counts)) * np.repeat(spacing, counts))

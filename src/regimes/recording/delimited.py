@@ -117,7 +117,7 @@ def _parse_mended(lines: bytes, layout: Layout) -> Block | None:
     keep[mended] = True
     frame, kept = pl.DataFrame(columns), None if again.kept is None else np.flatnonzero(keep)
     frame = frame if kept is None else frame.filter(keep)
-    return Block(frame, len(keep), kept, again.strays, rows[again.remarks], rows[again.overlong])
+    return Block(frame, len(keep), kept, again.strays, rows[again.remarks], rows[again.overlong], rows[again.headings])
 
 
 def _parse_directly(lines: bytes, layout: Layout, **settings: Any) -> pl.DataFrame | None:
@@ -220,4 +220,4 @@ def _single_spaced(lines: bytes) -> bytes:
     codes = np.frombuffer(lines.replace(b"\t", b" "), np.uint8)
     space = codes == ord(" ")
     codes = codes[~(space & np.append(codes[1:] <= ord(" "), True))]
-    return codes[~((codes == ord(" ")) & np.append(True, codes[:-1] == ord("\n")))].tobytes()
+    return bytes(codes[~((codes == ord(" ")) & np.append(True, codes[:-1] == ord("\n")))])

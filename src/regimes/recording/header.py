@@ -151,7 +151,7 @@ class _Grid:
         kinds = self.kinds(row)
         words = sum(kind == _Cell.TEXT for kind in kinds)
         lone = len(self.used) == 2 and (kinds[:1] == [_Cell.BLANK] or len(kinds) == self.width - 1 == 1)
-        enough = 2 * words > len(self.used) or (lone and words == 1 and " " not in "".join(self.rows[row]))
+        enough = 2 * words > len(self.used) or (lone and words == 1 and not re.search(r"[ @]", "".join(self.rows[row])))
         return enough and not self._is_data(row) and any(map(str.isalnum, "".join(self.rows[row])))
 
     def start(self, first: int) -> int:

@@ -136,7 +136,13 @@ def _encoding_of(head: bytes) -> str:
         raise _not_text()
     # Valid UTF-8 is never an accident. Of other readings that look equally sane, take the commonest.
     ranked = [
-        (name != "utf_8" or b"\0" in head[:64], match.chaos, -match.coherence, _ENCODINGS.index(name))
+        (
+            name != "utf_8" or b"\0" in head[:64],
+            match.chaos,
+            -match.coherence,
+            -match.multi_byte_usage,
+            _ENCODINGS.index(name),
+        )
         for match in matches
         for name in match.could_be_from_charset
         if name in _ENCODINGS
@@ -175,14 +181,14 @@ def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
 
     rows = list(islice((line[:500].strip() for line in reversed(lines) if re.search(r"\d", line)), 16))
     text = "\n".join(rows)
-    # Commas also mark decimals, and spaces pad fields and split stamps: the sniffer is offered them where they may separate.
+    # Commas also mark decimals, and spaces pad fields and split stamps: offer them only where they may separate.
     marks = [mark for mark in "\t;|" if sum(mark in row for row in rows) >= max(1, len(rows) / 3)]
     spaced = sum(" " in row for row in rows) > len(rows) / 2
-    only_decimal = not re.search(r"(?m)(?:^|\D),|,(?:\D|$)|,[\d.:-]*,|\.\d+,\d+\.", text)
+    only_decimal = not re.search(r"(?m)(?:^|\D),|,(?:\D|$)|,[\d.:-]*,|\.\d+,\d+\.|\.(?:\d\d?|\d{4,}),", text)
     if spaced and not marks and only_decimal and ("," not in text or re.search(r",\d+ +[-+]?\d+,", text)):
         marks = [" "]
     if not marks or not only_decimal:
-        marks.append(",")
+        marks = [*(mark for mark in marks if any(mark in row.rstrip(mark) for row in rows)), ","]
     marks = [separator] if separator else marks
     dialect = Detector().detect(text, delimiters=marks) if text else None
     chosen = dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]

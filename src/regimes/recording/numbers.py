@@ -17,11 +17,12 @@ MISSING = frozenset(
         *("1.#ind", "-1.#ind", "1.#inf", "-1.#inf", "1.#qnan", "-1.#qnan"),
     }
 )
-PADDING = ' \t\r"\u00a0\ufeff\x1a`'
+PADDING = ' \t\r"\u00a0\ufeff\x1a`;'
 _TRUTHS = {"true": "1", "false": "0"}
 _SPACERS = " '’\u00a0\u202f\u2009"
 _DECORATION = r"^['$€£]\s*|\s*[%$€£]$"
 _NEGATIVE = r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$"  # as accountants write it
+_WITH_UNIT = re.compile(r"[-+]?[0-9.,]+ ?([^\d\s.,:-][^\d\s]{0,7}(?:(?<=[a-z])[23])?)")
 
 
 def _pattern(decimal: str) -> str:
@@ -46,6 +47,12 @@ def is_number(text: str, decimals: str = ".,") -> bool:
 def is_long_integer(text: str) -> bool:
     """Whether `text` is an integer that a float may round."""
     return len(text) > 15 and text.lstrip("-").isdigit()
+
+
+def shared_unit(cells: Sequence[str]) -> str:
+    """The unit that follows the number in each of these cells, as in "21.5 °C"; "" if there is none."""
+    units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, cells)}
+    return units.pop() or "" if len(units) == 1 else ""
 
 
 def is_missing(text: str, na_values: Sequence[str] = ()) -> bool:

@@ -47,7 +47,7 @@ class Recording:
             matrix, origins = as_matrix(values)
             values = ArraySource(matrix)
         self.source: RowSource = values
-        self.n_rows = self.source.n_rows
+        self.n_rows: int = self.source.n_rows
         self.channels = _checked_names(channels, self.source.n_channels)
         self.time = None if time is None else _checked_time(time, self.n_rows)
         if rate is not None:

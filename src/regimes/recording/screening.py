@@ -32,7 +32,8 @@ def screen(values: Floats, names: Sequence[str]) -> dict[str, str]:
         steps = values[rows + 1] - sample
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     one_way = np.maximum(rises, falls) > 0.75 * (~np.isnan(steps)).sum(axis=0)
-    suspects = np.flatnonzero(~varies | one_way)
+    one_way |= np.array([bool(_COUNTER_NAME.fullmatch(name)) for name in names])
+    suspects = np.flatnonzero(~varies | one_way).tolist()
     reasons = {names[column]: _reason(values[:, column], names[column], one_way[column]) for column in suspects}
     return {name: reason for name, reason in reasons.items() if reason}
 
@@ -51,7 +52,7 @@ def _is_counter(column: Floats, name: str, low: float, high: float) -> bool:
     step = float(np.median(steps[spread_rows(len(steps), 1001)]))
     named = bool(_COUNTER_NAME.fullmatch(name))
     if step == 0 or (len(steps) < _FEWEST_COUNTED and not named):
-        return False
+        return named and bool(steps.min() >= 0)
     rounding = 2 * float(np.finfo(column.dtype).eps) * max(-low, high)
     tolerance = min(max(rounding, 1e-6 * abs(step)), 0.25 * abs(step))
     mostly_regular = bool(np.mean(np.abs(steps - step) <= tolerance) >= 0.9)

@@ -18,7 +18,7 @@ _YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
     r"(?:(?P<lead>T|[\s,_:-]+|\s+at\s+)(?P<hour>\d\d?)(?:(?P<mark>[:.h-]?)(?P<minute>\d\d)"
     r"(?:(?P=mark)(?P<second>\d\d)(?P<fraction>[.,:]\d+)?)?)?\s*(?P<half>[AP]M)?"
-    r"\s*(?:UTC|GMT)?(?P<zone>Z|[+-]\d\d(?::?\d\d)?)?(?:\s*(?-i:[A-Z]{3,4}))?)?"
+    r"\s*(?:UTC|GMT)?(?P<zone>Z|[+-]\d\d(?::?\d\d)?)?(?:\s*(?-i:[A-Z]{3,4})| \([a-z ]+\))?)?"
 )
 _SHAPES = [
     re.compile(f"(?P<weekday>{_WEEKDAY})?{shape}", re.IGNORECASE | re.ASCII)
@@ -30,6 +30,8 @@ _SHAPES = [
         rf"(?P<month>{_MONTH}) +(?P<day>\d\d?) (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) [A-Z ]*{_YEAR}",
         rf"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=\D){_TIME}",
         r"(?P<year>\d{4})[-/](?P<month>[01]\d)",
+        r"\[?(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?,? "
+        rf"(?P<first>\d\d?)(?P<dash>[-/.])(?P<middle>\d\d?)(?P=dash){_YEAR}\]?",
     )
 ]
 _YEAR_1000 = -30_610_224_000 * 10**6
@@ -126,7 +128,7 @@ def parse_times_of_day(texts: pl.Series, unit: str | None = None) -> tuple[pl.Se
 
 
 def _match(text: str) -> re.Match[str] | None:
-    if not 6 <= len(text) <= 64:
+    if not 6 <= len(text) <= 80:
         return None
     return next((match for shape in _SHAPES if (match := shape.fullmatch(text))), None)
 
@@ -172,8 +174,8 @@ def _parse_as(texts: pl.Series, formats: list[str], dtype: pl.Datetime) -> pl.Se
             continue  # a spelling such as an hour without minutes: its rows stay unread
         if parsed.dtype != dtype:
             parsed = parsed.dt.replace_time_zone(dtype.time_zone)
-        if dtype.time_unit == "us" and (parsed.to_physical().min() or 0) < _YEAR_1000:  # %Y also takes two digits
-            parsed = parsed.set((parsed.to_physical() < _YEAR_1000).fill_null(False), None)
+        if dtype.time_unit == "us" and (early := parsed.to_physical() < _YEAR_1000).any():  # %Y also takes two digits
+            parsed = parsed.set(early.fill_null(False), None)
         stamps = parsed if stamps is None else stamps.fill_null(parsed)
     return pl.Series(texts.name, dtype=dtype).extend_constant(None, len(texts)) if stamps is None else stamps
 

@@ -33,6 +33,8 @@ class Table:
 def distinct_names(names: Iterable[str]) -> list[str]:
     """Trimmed names, with x0, x1, … for empty ones, and _2, _3, … after repeated ones."""
     trimmed = [" ".join(name.split()) for name in names]
+    # Polars would take these for patterns that select columns.
+    trimmed = [f"{name}_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name for name in trimmed]
     taken, seen = set(trimmed), set[str]()
     copies: dict[str, int] = {}
     distinct = []
@@ -48,7 +50,7 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 def unit_in(name: str) -> str | None:
     """The unit at the end of a name such as "Speed (m/s)" or "Speed [m/s]"."""
-    match = re.search(r"\s\(([^()]{1,20})\)$|\[([^\[\]]{1,20})\]$", name)
+    match = re.search(r"\s\(([^():]{1,20})\)$|\[([^\[\]]{1,20})\]$", name)
     return match and (match[1] or match[2])
 
 

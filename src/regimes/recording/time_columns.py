@@ -15,18 +15,19 @@ from regimes.recording.stamps import is_stamp, is_time_of_day, parse_stamps, par
 from regimes.recording.table import Table, resolve_names
 from regimes.runtime.errors import RegimesError
 
-_DATE_WORDS = {"date", "datum", "fecha", "datetime"}
+_DATE_WORDS = {"date", "datum", "fecha", "datetime", "yyyymmdd"}
 _TIME_WORDS = _DATE_WORDS | {
     *("time", "times", "timestamp", "timestamps", "ts", "t", "stamp", "epoch", "unix", "unixtime", "utc", "elapsed"),
     *("clock", "uptime", "zeit", "zeitstempel", "temps", "tiempo", "tempo", "tijd", "tid", "czas", "时间", "время"),
 }
+_HOUR_NAMES = ("hour", "hr", "hh")
 _CALENDAR = (
-    ("year", "yr", "yyyy"),
-    ("month", "mo"),
-    ("day", "dy"),
-    ("hour", "hr"),
-    ("minute", "min"),
-    ("second", "sec"),
+    ("year", "yr", "yyyy", "yy"),
+    ("month", "mo", "mm"),
+    ("day", "dy", "dd"),
+    _HOUR_NAMES,
+    ("minute", "min", "mn", "mm"),
+    ("second", "sec", "ss"),
 )
 _EPOCH_SECONDS = (6.3e8, 4.1e9)  # 1990 to 2100
 _EXCEL_DAYS = (2e4, 7e4)
@@ -75,7 +76,8 @@ def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
     if len(columns) > 2:
         try:
             parts = [pl.lit(column.cast(pl.Int64, strict=False)) for column in columns[:5]]
-            time = pl.select(pl.datetime(*parts)).to_series()  # type: ignore[arg-type]
+            parts[0] = pl.when(parts[0] < 100).then(parts[0] + 2000 - 100 * (parts[0] > 68)).otherwise(parts[0])
+            time = pl.select(pl.datetime(*parts)).to_series()
         except pl.exceptions.PolarsError as error:
             raise RegimesError(
                 f"{', '.join(spec.columns)} are not a year, month, day and so on. Give {option('time')}."
@@ -113,6 +115,16 @@ def is_numeric_clock(column: pl.Series, strictly: bool = True) -> bool:
     if not _runs_one_way(column, 0.0):
         return False
     return (named and plainly) or _is_steady(column) or (named and _epoch_unit(first) is not None)
+
+
+def counts_ticks(column: pl.Series) -> bool:
+    """Whether whole numbers rise by large, near-equal steps, as a device's uptime does."""
+    if not column.dtype.is_numeric() or len(column) < 10:
+        return False
+    head = _numbers(column.head(100))
+    return (
+        bool((np.diff(head) >= 10).all() and (head % 1 == 0).all()) and _is_steady(column) and _runs_one_way(column, 0)
+    )
 
 
 def names_time(name: str) -> bool:
@@ -155,15 +167,20 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     columns = table.frame.get_columns()
     dates = [column for column in columns if _is_date(column) or _is_compact_date(column)]
     times = [column for column in columns if _is_time_of_day(column)]
+    hours = [column for column in columns if column.dtype.is_numeric() and column.name.lower() in _HOUR_NAMES]
     for date in dates:
-        if times and _holds_whole_days(date):
-            yield date.name, times[0].name
+        if (times or hours) and _holds_whole_days(date):
+            yield date.name, (times or hours)[0].name
         else:
             yield (date.name,)
-    by_word = {column.name.lower(): column.name for column in columns if column.dtype.is_numeric()}
-    calendar = [next((by_word[word] for word in words if word in by_word), "") for words in _CALENDAR]
-    if len(found := tuple(calendar[: [*calendar, ""].index("")])) >= 3:
-        yield found
+    calendar: list[str] = []
+    for words in _CALENDAR:
+        parts = [column.name for column in columns if column.name.lower() in words and column.dtype.is_numeric()]
+        if not (parts := [name for name in parts if name not in calendar]):
+            break
+        calendar.append(parts[0])
+    if len(calendar) >= 3:
+        yield tuple(calendar)
     numeric = [column for column in columns if is_numeric_clock(column, strictly=False)]
     yield from ((column.name,) for column in numeric if _epoch_unit(sample_of(column).median()))
     yield from ((column.name,) for column in times + numeric)
@@ -239,8 +256,12 @@ def _specify(table: Table, columns: tuple[str, ...], options: Options) -> TimeSp
         odd_fractions = ((sample_of(first).cast(pl.Float64) * 1e4).round(3) % 1 != 0).any()
         if not _DATE_WORDS.isdisjoint(words) or (odd_fractions and _steps_in_whole_seconds(first)):
             return replace(spec, unit="d", epoch=True, notes=(f"{first.name} is taken as a spreadsheet's dates.",))
-    note = f"{first.name} is taken as seconds. If it is not, give {option('time_unit')}."
-    return replace(spec, unit="s", notes=(note,))
+    # No clock has run for centuries: such numbers count something finer, since a device was switched on.
+    unit = "s"
+    if isinstance(middle, float) and middle > _EPOCH_SECONDS[1]:
+        unit = next((finer for finer in ("ms", "us") if middle * SECONDS_IN[finer] < 100 * 86400), "ns")
+    note = f"{first.name} is taken to count {unit}. If it does not, give {option('time_unit')}."
+    return replace(spec, unit=unit, notes=(note,))
 
 
 def _steps_in_whole_seconds(days: pl.Series) -> bool:
