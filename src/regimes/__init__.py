@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from regimes import simulate as simulate
     from regimes.density.lsdd import lsdd as lsdd
     from regimes.models.biclusts import BiclusTS as BiclusTS
+    from regimes.models.clusterers import UOFC as UOFC
+    from regimes.models.clusterers import DeterministicAnnealing as DeterministicAnnealing
+    from regimes.models.drift import DriftModel as DriftModel
     from regimes.models.segmenter import Segmenter as Segmenter
     from regimes.recording import Recording as Recording
     from regimes.recording import read as read
@@ -16,11 +19,13 @@ if TYPE_CHECKING:
 # Names load on first use, so that `regimes --help` does not wait for NumPy, Numba or Polars.
 _HOMES = {
     "BiclusTS": "regimes.models.biclusts",
+    "DeterministicAnnealing": "regimes.models.clusterers",
     "DriftModel": "regimes.models.drift",
     "Recording": "regimes.recording",
     "RegimeFinder": "regimes.models.finder",
     "RegimesError": "regimes.runtime.errors",
     "Segmenter": "regimes.models.segmenter",
+    "UOFC": "regimes.models.clusterers",
     "load": "regimes.models.model_file",
     "lsdd": "regimes.density.lsdd",
     "read": "regimes.recording",

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regimes.density.sampling import spread_rows
+from regimes.drift.alike import made_alike
 from regimes.drift.gaussians import Expectation, Gaussians, Points, refitted
 from regimes.drift.rank import BLOCKS, even_edges
 from regimes.drift.sources import Sources, against_background
@@ -65,16 +66,23 @@ class Joint:
         """Components × rows. What a column lacks of 1 is the background's."""
         return _expect(self, sample)[1]
 
+    def log_densities(self, sample: Sample) -> Floats:
+        return _expect(self, sample)[2]
+
 
 def em_step(joint: Joint, sample: Sample) -> Joint:
     """One iteration. The result carries the log likelihood of `joint`."""
     sources = joint.sources
-    expectation, memberships, log_likelihood = _expect(joint, sample)
+    expectation, memberships, logs = _expect(joint, sample)
     moments = expectation.moments(memberships)
     met = sample.block_sums(memberships) @ sources.ownership.T
     knots = joint.knots * (sample.basis.T @ (met / (sample.basis @ joint.knots)))
     gaussians = refitted(sources.gaussians, moments, sample.floor, prior_rows=sample.points.width)
-    return Joint(_sources(gaussians, sources, moments.counts), _on_simplex(knots + 1e-12), log_likelihood)
+    if sources.alike:
+        sources = made_alike(gaussians, moments.counts.reshape(len(sources), -1))
+    else:
+        sources = _sources(gaussians, sources, moments.counts)
+    return Joint(sources, _on_simplex(knots + 1e-12), float(logs.sum(dtype=np.float64)))
 
 
 def converged(joint: Joint, sample: Sample, cycles: int = 30) -> Joint:
@@ -105,10 +113,10 @@ def converged(joint: Joint, sample: Sample, cycles: int = 30) -> Joint:
 def time_gain(joint: Joint, sample: Sample) -> float:
     """How much likelier the sample is under θ(t) than under its mean."""
     still = Joint(joint.sources, np.tile((sample.basis @ joint.knots).mean(0), (sample.n_knots, 1)))
-    return _expect(joint, sample)[2] - _expect(still, sample)[2]
+    return float((joint.log_densities(sample) - still.log_densities(sample)).sum(dtype=np.float64))
 
 
-def _expect(joint: Joint, sample: Sample) -> tuple[Expectation, Floats, float]:
+def _expect(joint: Joint, sample: Sample) -> tuple[Expectation, Floats, Floats]:
     sources = joint.sources
     expectation = Expectation(sources.gaussians, sample.points)
     memberships = expectation.log_densities
@@ -116,13 +124,13 @@ def _expect(joint: Joint, sample: Sample) -> tuple[Expectation, Floats, float]:
     memberships *= sample.by_row((sample.basis @ joint.knots)[:, sources.owners] * sources.shares)
     totals = memberships.sum(0) + background
     memberships /= totals
-    return expectation, memberships, float((tops + np.log(totals)).sum(dtype=np.float64))
+    return expectation, memberships, tops + np.log(totals)
 
 
 def _sources(gaussians: Gaussians, like: Sources, counts: Floats) -> Sources:
     counts = counts + 1e-9
     shares = counts / (like.ownership @ counts)[like.owners]
-    return Sources(gaussians, like.owners, np.maximum(shares, _LEAST_WEIGHT))
+    return Sources(gaussians, like.owners, np.maximum(shares, _LEAST_WEIGHT), like.alike)
 
 
 def _on_simplex(table: Floats) -> Floats:

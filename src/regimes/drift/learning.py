@@ -3,21 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from regimes.drift.describe import describe
 from regimes.drift.drawn import Drawn
 from regimes.drift.features import MAX_LEVEL_FEATURES, MAX_RHYTHM_FEATURES, Features, has_rhythm
-from regimes.drift.gaussians import Points
 from regimes.drift.joint import Joint, Sample, converged
 from regimes.drift.rank import block_means, drift_rank, slow_part
 from regimes.drift.scheme import Scheme
 from regimes.drift.search import Cells, count_by_rank, fit_sources, with_hidden_sources
+from regimes.drift.shapes import alike_if_they_are
 from regimes.drift.uncertainty import mixing_covariances
 from regimes.drift.weights import probe_likelihoods
 from regimes.results.drift import Source
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import report
 
+_APART = 1.0
+_UNEXPLAINED = 0.25
 _RHYTHM_SHARE = 0.05
 """Windows that straddle a switch add faint directions of drift. Those below this share of the strongest are dropped."""
 
@@ -34,17 +37,17 @@ class _Attempt(NamedTuple):
 
 
 def learn(drawn: Drawn, n_sources: int | None, max_sources: int, features: str) -> Learnt:
-    attempt = None
-    if features != "rhythm":
-        levels = Features.of(drawn.scale, drawn.levels(), rhythm=False, width=MAX_LEVEL_FEATURES)
-    if features == "rhythm" or (features == "auto" and any(has_rhythm(each, drawn.scale) for each in drawn.recordings)):
+    if features == "rhythm":
+        return _finished(drawn, _search(drawn, drawn.rhythms(), n_sources, max_sources, rhythm=True))
+    chosen = _search(drawn, drawn.levels(), n_sources, max_sources, rhythm=False)
+    if features == "auto" and n_sources != 1 and any(has_rhythm(each, drawn.scale) for each in drawn.recordings):
         views = drawn.rhythms()
-        if features == "rhythm" or _rhythm_tells_more(views, drawn.values.shape[1]):
-            rhythms = Features.of(drawn.scale, views, rhythm=True, width=MAX_RHYTHM_FEATURES)
-            attempt = _search(*rhythms, n_sources, max_sources)
-    if attempt is None or (features == "auto" and len(attempt.joint) == 1):
-        attempt = _search(*levels, n_sources, max_sources)
-    return _finished(drawn, attempt)
+        by_level = _memberships_by_place(chosen)
+        if _drifts_beyond(np.exp(views[drawn.values.shape[1] :]), by_level):
+            by_rhythm = _search(drawn, views, n_sources, max_sources, rhythm=True)
+            if len(by_rhythm.joint) >= max(len(by_level), 2):
+                chosen = by_rhythm
+    return _finished(drawn, chosen)
 
 
 def by_time(weights: Floats) -> Ints:
@@ -52,28 +55,51 @@ def by_time(weights: Floats) -> Ints:
     return np.argsort(np.arange(len(weights)) @ weights / (weights.sum(0) + 1e-300), kind="stable")
 
 
-def _search(features: Features, points: Points, n_sources: int | None, max_sources: int) -> _Attempt:
+def _search(drawn: Drawn, views: Floats, n_sources: int | None, max_sources: int, *, rhythm: bool) -> _Attempt:
     report("Finding sources", 0.0)
+    width = MAX_RHYTHM_FEATURES if rhythm else MAX_LEVEL_FEATURES
+    features, points = Features.of(drawn.scale, views, rhythm=rhythm, width=width)
     sample = Sample(points, features.floor, n_knots=max(round(np.sqrt(points.n_rows) / 3.5), 3))
     cells = Cells.of(sample, n_sources or 1)
     count = n_sources or count_by_rank(sample, cells, max_sources, _RHYTHM_SHARE if features.rhythm else 0.0)
     joint = fit_sources(sample, cells, min(count, len(cells.mixture)))
     if n_sources is None and not (features.rhythm and count > 1):
         joint = with_hidden_sources(joint, sample, cells, max_sources)
-    return _Attempt(features, sample, converged(joint, sample, cycles=10))
+    return _Attempt(features, sample, joint)
 
 
-def _rhythm_tells_more(views: Floats, n_channels: int) -> bool:
-    """Whether the sizes of the steps drift in a way that the drift of the levels does not account for."""
-    series = block_means(views)
-    levels, steps = series[:, :n_channels], series[:, n_channels:]
-    if not drift_rank(steps, 1):
-        return False
-    return not drift_rank(levels, 1) or float(slow_part(levels).var(0).max()) < 1
+def _memberships_by_place(attempt: _Attempt) -> Floats:
+    """The memberships of the sources, with those taken together that differ in spread alone."""
+    sources = attempt.joint.sources
+    pooled = sources.gaussians.pooled(sources.ownership * sources.shares)
+    offsets = (pooled.means[:, None] - pooled.means)[..., None]
+    distances = (offsets * np.linalg.solve(pooled.covariances[:, None] + pooled.covariances, offsets)).sum((2, 3))
+    count, groups = connected_components(2 * distances < _APART**2, directed=False)
+    return np.asarray(
+        np.equal.outer(np.arange(count), groups[sources.owners]) @ attempt.joint.memberships(attempt.sample)
+    )
+
+
+def _drifts_beyond(steps: Floats, memberships: Floats) -> bool:
+    """Whether the sizes of the steps drift in a way that switching between levels does not account for.
+
+    A step joins two rows, so such switching makes its size quadratic in θ.
+    """
+    series, weights = block_means(steps), block_means(memberships)
+    rest = series
+    if len(memberships) > 1:
+        first, second = np.triu_indices(len(memberships))
+        products = weights[:, first] * weights[:, second]
+        rest = series - products @ np.linalg.lstsq(slow_part(products, 3), slow_part(series, 3), rcond=1e-4)[0]
+    unexplained = (slow_part(rest) ** 2).sum(0) > _UNEXPLAINED * (slow_part(series) ** 2).sum(0)
+    return bool(unexplained.any() and drift_rank(rest[:, unexplained], 1))
 
 
 def _finished(drawn: Drawn, attempt: _Attempt) -> Learnt:
     features, sample, joint = attempt
+    joint = converged(joint, sample, cycles=10)
+    if len(joint) > 1:
+        joint = alike_if_they_are(joint, sample)
     order = by_time(joint.knots)
     joint = Joint(joint.sources.reordered(order), joint.knots[:, order])
     likelihoods, background = joint.sources.likelihoods(sample.points)

@@ -69,9 +69,9 @@ def drift_rank(series: Floats, limit: int, *, lowest_corner: float = _LOWEST_COR
     return limit
 
 
-def slow_part(series: Floats) -> Floats:
-    """The slow cosine coefficients of `series`, without the mean."""
-    return np.asarray(dct(series, axis=0, norm="ortho")[1 : _bands(len(series))[0] + 1])
+def slow_part(series: Floats, widened: int = 1) -> Floats:
+    """The slow cosine coefficients of `series`, without the mean; `widened` times as many if asked."""
+    return np.asarray(dct(series, axis=0, norm="ortho")[1 : widened * _bands(len(series))[0] + 1])
 
 
 def drifting_features(features: Floats) -> Bools:

@@ -138,7 +138,7 @@ def _peaks(joint: Joint, sample: Sample) -> int:
     """How many groups of sources the valleys in the density part."""
     sources = joint.sources
     even = Mixture(sources.shares / len(sources), sources.gaussians)
-    centres = (sources.ownership * sources.shares) @ sources.gaussians.means
+    centres = sources.centres
     joined = np.zeros((len(sources),) * 2, dtype=bool)
     for i, j in combinations(range(len(sources)), 2):
         logs = even.explain(Points(np.linspace(centres[i], centres[j], 33).T))[1]

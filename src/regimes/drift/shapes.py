@@ -3,6 +3,7 @@
 import numpy as np
 
 from regimes.density.sampling import spread_rows
+from regimes.drift.alike import made_alike, moved
 from regimes.drift.gaussians import Gaussians, Points
 from regimes.drift.joint import Joint, Sample, converged
 from regimes.drift.mixture import Mixture, run_em
@@ -11,7 +12,9 @@ from regimes.drift.sources import Sources, parameters_per_component
 from regimes.runtime.arrays import Floats
 
 MAX_COMPONENTS = 4
+_MAX_SHARED_COMPONENTS = 7
 _MAX_ROWS = 6000
+_SLIGHT_OVERLAP = 0.003
 
 
 def shaped(joint: Joint, sample: Sample) -> Joint:
@@ -32,6 +35,30 @@ def shaped(joint: Joint, sample: Sample) -> Joint:
             break
         joint = converged(Joint(Sources.of(mixtures), joint.knots), sample, cycles=8)
     return joint
+
+
+def alike_if_they_are(free: Joint, sample: Sample) -> Joint:
+    """Sources of one shape in place of `free`, unless that costs more likelihood than their parameters are worth."""
+    memberships = free.sources.ownership @ free.memberships(sample)
+    if (memberships.sum(0) - memberships.max(0)).mean() < _SLIGHT_OVERLAP:
+        return free
+    pooled = free.sources.gaussians.pooled(free.sources.ownership * free.sources.shares)
+    alike = converged(Joint(made_alike(pooled, memberships.sum(1)[:, None]), free.knots), sample)
+    for _ in range(_MAX_SHARED_COMPONENTS - 1):
+        memberships = alike.sources.ownership @ alike.memberships(sample)
+        places = alike.sources.centres - alike.sources.centres[0]
+        rows, owners = np.nonzero(memberships.T > 0.02)
+        picks = spread_rows(len(rows), 2 * _MAX_ROWS)
+        rows, owners = rows[picks], owners[picks]
+        together = Points(sample.points.values[:, rows] - places[owners].T)
+        shape = grown(alike.sources.mixture(0), together, sample.floor, memberships[owners, rows])
+        if shape is None:
+            break
+        alike = converged(Joint(moved(shape, places), alike.knots), sample, cycles=8)
+    alike = converged(alike, sample)
+    losses = free.log_densities(sample) - alike.log_densities(sample)
+    saved = max(free.sources.n_parameters - alike.sources.n_parameters, 0)
+    return alike if losses.sum() < (saved + 2) * dependence(losses) else free
 
 
 def grown(mixture: Mixture, points: Points, floor: Floats, weights: Floats) -> Mixture | None:

@@ -1,6 +1,6 @@
 """Fitted sources: each a small Gaussian mixture over the features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Sources:
     """The source of each component, rising."""
     shares: Floats
     """Each component's share of its source."""
+    alike: bool = False
+    """Whether all have one shape, and differ only in place."""
 
     @classmethod
     def single(cls, gaussians: Gaussians) -> "Sources":
@@ -42,7 +44,12 @@ class Sources:
         return Mixture(self.shares[self.owners == source], self.gaussians.take(self.owners == source))
 
     def reordered(self, order: Ints) -> "Sources":
-        return Sources.of([self.mixture(source) for source in order])
+        return replace(Sources.of([self.mixture(source) for source in order]), alike=self.alike)
+
+    @property
+    def centres(self) -> Floats:
+        """Sources × features."""
+        return np.asarray((self.ownership * self.shares) @ self.gaussians.means)
 
     @property
     def ownership(self) -> Floats:
@@ -51,7 +58,10 @@ class Sources:
 
     @property
     def n_parameters(self) -> int:
-        return len(self.owners) * parameters_per_component(self.gaussians.means.shape[1]) - len(self)
+        width = self.gaussians.means.shape[1]
+        if self.alike:
+            return len(self.owners) // len(self) * parameters_per_component(width) - 1 + (len(self) - 1) * width
+        return len(self.owners) * parameters_per_component(width) - len(self)
 
     def likelihoods(self, points: Points) -> tuple[Floats, Floats]:
         """Sources × rows, and the background's, each row on a scale of its own."""

@@ -58,5 +58,9 @@ def _density_scores(joint: Joint, values: Floats, memberships: Floats) -> list[F
     shares = (
         memberships - sources.shares[:, None].astype(np.float32) * (sources.ownership @ memberships)[sources.owners]
     )
-    weighted = [(memberships[:, None] * part).reshape(-1, values.shape[1]) for part in (whitened, squares)]
-    return [shares, *weighted]
+    linear, square = memberships[:, None] * whitened, memberships[:, None] * squares
+    parts = [shares, linear, square]
+    if sources.alike:
+        places = np.tensordot(sources.ownership, whiteners.swapaxes(1, 2) @ linear, 1)
+        parts = [places, *(part.reshape(len(sources), -1, values.shape[1]).sum(0) for part in parts)]
+    return [part.reshape(-1, values.shape[1]) for part in parts]
