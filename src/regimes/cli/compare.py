@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, get_args
 
-from regimes.cli.find import Method, estimator
+from regimes.cli.find import Method
 from regimes.cli.output import print_json, print_lines
 from regimes.cli.reading import File, Reading
 from regimes.cli.terminal import note, working
@@ -54,6 +54,7 @@ def compare(
     json
         Print one JSON document in place of the table.
     """
+    from regimes.classical.methods import estimator
     from regimes.presentation.document import VERSION
 
     if max_regimes is not None:
@@ -79,6 +80,7 @@ def compare(
 
 def _measured(model: "RegimeModel", recording: "Recording", name: Method) -> dict[str, Any]:
     from regimes.classical.fragmentation import Fragmentation
+    from regimes.classical.methods import estimator
     from regimes.simulate import planted
 
     # A small fit first, so that no method is charged for loading code.

@@ -1,21 +1,17 @@
 """`regimes find`."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from regimes.cli.output import Output
-from regimes.cli.reading import Reading
+from regimes.cli.reading import File, Reading
 from regimes.cli.settings import Biclustering, Classical, Scan, given
 from regimes.cli.terminal import working
-from regimes.runtime.errors import RegimesError
-
-if TYPE_CHECKING:
-    from regimes.models.base import RegimeModel
 
 Method = Literal["auto", "biclusts", "cheng-church", "xmotifs", "plaid", "bimax", "quest"]
 
 
 def find(
-    files: list[str],
+    files: list[File],
     /,
     *,
     method: Method = "auto",
@@ -43,6 +39,7 @@ def find(
     as_published
         With biclusts, make every choice as its paper does.
     """
+    from regimes.classical.methods import estimator
     from regimes.recording import as_recordings
 
     model = estimator(method, as_published)
@@ -52,16 +49,3 @@ def find(
         recordings = as_recordings([reading.read(file) for file in files])
         model.fit(recordings if len(recordings) > 1 else recordings[0])
     output.deliver(model.finding_, recordings, model)
-
-
-def estimator(method: Method, as_published: bool = False) -> "RegimeModel":
-    """A method's estimator, with its defaults. Only that method's code is loaded."""
-    if as_published and method != "biclusts":
-        raise RegimesError("--as-published is for BiclusTS. Add --method biclusts.")
-    if method in ("auto", "biclusts"):
-        from regimes.models.biclusts import BiclusTS
-
-        return BiclusTS.as_published() if as_published else BiclusTS()
-    from regimes.classical.methods import METHODS
-
-    return METHODS[method]()

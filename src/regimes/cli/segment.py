@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Literal
 
 from regimes.cli.output import print_json, print_lines
-from regimes.cli.reading import Reading
+from regimes.cli.reading import File, Reading
 from regimes.cli.settings import Scan, given
 from regimes.cli.terminal import working
 
 
 def segment(
-    file: str,
+    file: File,
     /,
     *,
     method: Literal["auto", "scan"] | None = None,

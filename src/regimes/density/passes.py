@@ -30,7 +30,7 @@ class Chunk:
 
     start: int
     edges: Ints
-    """Rows before the first edge are history, carried over for lagged views."""
+    """Rows before the first edge are history, carried over for lagged views; those after the last lie ahead."""
     gaps: Ints
 
 
@@ -45,26 +45,34 @@ def map_chunks(
     job: Callable[[Floats, Chunk], Result],
     history: int = 0,
     stage: str = "Summarising",
+    ahead: int = 0,
 ) -> Iterator[Result]:
-    """Call `job(values, chunk)` on runs of whole blocks, each preceded by up to `history` rows."""
+    """Call `job(values, chunk)` on runs of whole blocks, each with up to `history` rows before and `ahead` after."""
     rows = max(CHUNK_VALUES // len(recording.channels), 4 * history, 1)
     cuts = np.unique(np.searchsorted(edges, np.append(np.arange(edges[0], edges[-1], rows), edges[-1])))
-    return map_runs(recording, [edges[first : last + 1] for first, last in pairwise(cuts)], job, history, stage)
+    return map_runs(recording, [edges[first : last + 1] for first, last in pairwise(cuts)], job, history, stage, ahead)
 
 
 def map_runs(
-    recording: Recording, runs: Sequence[Ints], job: Callable[[Floats, Chunk], Result], history: int, stage: str
+    recording: Recording,
+    runs: Sequence[Ints],
+    job: Callable[[Floats, Chunk], Result],
+    history: int,
+    stage: str,
+    ahead: int = 0,
 ) -> Iterator[Result]:
     """Call `job(values, chunk)` on each run of block edges. Runs come in rising order, and need not touch."""
     jobs = []
     for edges in runs:
-        start, stop = max(int(edges[0]) - history, 0), int(edges[-1])
+        start, stop = max(int(edges[0]) - history, 0), min(int(edges[-1]) + ahead, recording.n_rows)
         gaps = recording.gaps[slice(*np.searchsorted(recording.gaps, [start + 1, stop]))]
         jobs.append((Span(start, stop), partial(_run, job, Chunk(start, edges - start, gaps - start))))
     return tracked(stage, recording.source.map(jobs), len(jobs))
 
 
-def block_sums(recording: Recording, edges: Ints, job: Callable[[Floats, Chunk], Floats], history: int = 0) -> Floats:
+def block_sums(
+    recording: Recording, edges: Ints, job: Callable[[Floats, Chunk], Floats], history: int = 0, ahead: int = 0
+) -> Floats:
     """Stack what `job` returns, an array with one entry for each block of its chunk.
 
     Long blocks reach the job in parts, whose results are added, so a block may be larger than memory.
@@ -73,7 +81,7 @@ def block_sums(recording: Recording, edges: Ints, job: Callable[[Floats, Chunk],
     parts = np.unique(np.concatenate([edges, *(np.arange(edges[b], edges[b + 1], _LONGEST_PART) for b in long)]))
     owners = np.searchsorted(edges, parts[:-1], side="right") - 1
     totals, done = np.empty(0), 0
-    for sums in map_chunks(recording, parts, job, history):
+    for sums in map_chunks(recording, parts, job, history, ahead=ahead):
         if done == 0:
             totals = np.zeros((len(edges) - 1, *sums.shape[1:]), dtype=np.float64 if long.size else sums.dtype)
         if long.size:
