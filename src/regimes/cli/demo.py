@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from regimes.cli.find import estimator
 from regimes.cli.output import Output
 from regimes.cli.terminal import note, working
 
@@ -17,6 +16,7 @@ def demo(*, out: Path = Path("regimes-demo"), json: bool = False) -> None:
     json
         Print one JSON document in place of the summary.
     """
+    from regimes.classical.methods import estimator
     from regimes.presentation.recording_files import write_recording
     from regimes.runtime.files import staged
     from regimes.simulate import example

@@ -124,7 +124,7 @@ class BiclusTS(PredictingModel):
         if self.boundaries is None:
             scanner, segmentations = scanner.segment(summarisers)
         else:
-            segmentations = _given(self.boundaries, recordings)
+            segmentations = given_segmentations(self.boundaries, recordings)
         segments = Segments.of(summarisers, segmentations, self.description, scanner.encoder.scaling)
         shortest = scanner.minimum if self.boundaries is None or self.min_duration is not None else 1
         search = biclusters(
@@ -158,7 +158,7 @@ class BiclusTS(PredictingModel):
         return self.finding_.for_new(recordings, episodes, [each.reduced() for each in segmentations])
 
 
-def _given(boundaries: Any, recordings: list[Recording]) -> list[Segmentation]:
+def given_segmentations(boundaries: Any, recordings: list[Recording]) -> list[Segmentation]:
     nested = np.iterable(boundaries) and any(np.iterable(item) for item in boundaries)
     each = list(boundaries) if nested else [boundaries]
     if len(each) != len(recordings):
