@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from regimes.density.passes import Chunk, map_chunks
-from regimes.drift.baseline import SPANS, VIEWS, Baseline, averaged, departures
+from regimes.drift.baseline import SPANS, VIEWS, Baseline, averaged, departures, unskewed
 from regimes.recording import Recording
 from regimes.results.drift import Alarm
 from regimes.runtime.arrays import Floats
@@ -27,6 +27,8 @@ class Watcher:
     def __init__(self, baseline: Baseline, start: int = 0) -> None:
         """`start` is the number of the first row that will be given."""
         self._baseline, self._start = baseline, start
+        self.reach = (_REMEMBERED_BLOCKS + 1) * baseline.block
+        """How many rows back an alarm can place the start of a drift."""
         self._n_blocks = 0
         self._averages = np.zeros(baseline.spreads.shape)
         self._recent = np.zeros((0, len(baseline.means)))
@@ -70,7 +72,7 @@ class Watcher:
         baseline = self._baseline
         series = departures(sums, counts, baseline.means, baseline.counts)
         averages = np.array([averaged(series, *pair) for pair in zip(SPANS, self._averages, strict=True)])
-        scores = self._scores(averages)
+        scores = (unskewed(averages, baseline.rooms) / baseline.spreads[:, None]).max(0)
         strengths = scores.max(1) / self._thresholds(len(series))
         known = len(self._recent)
         self._recent = np.concatenate([self._recent, series])
@@ -93,16 +95,6 @@ class Watcher:
         self._recent = self._recent[-_REMEMBERED_BLOCKS:].copy()
         self._recent_weights = self._recent_weights[-_REMEMBERED_BLOCKS:].copy()
         return alarms
-
-    def _scores(self, averages: Floats) -> Floats:
-        """Blocks × signs: the largest standard score among the spans."""
-        baseline = self._baseline
-        skewed = slice(len(baseline.channels), None)
-        powers, means = baseline.powers[skewed], np.maximum(baseline.means[skewed], 1e-3)
-        sizes = np.abs(averages)
-        rises = averages[:, :, skewed]
-        sizes[:, :, skewed] = np.maximum(means / powers * ((1 + np.maximum(rises, 0) / means) ** powers - 1), -rises)
-        return np.asarray((sizes / baseline.spreads[:, None]).max(0))
 
     def _thresholds(self, n_blocks: int) -> Floats:
         baseline = self._baseline

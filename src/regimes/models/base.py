@@ -1,29 +1,41 @@
 """What every estimator of regimes shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from regimes.models.conventions import FittedOnRecordings, Saved
+from regimes.models.matching import check_rate, matched
 from regimes.models.showing import ShownInNotebooks
-from regimes.presentation.tables import channels_table, episodes_table
+from regimes.presentation.tables import channels_table, episodes_table, time_spent_table
 from regimes.recording import Recording, as_recordings, is_several
+from regimes.results.drift import Drift
 from regimes.results.finding import Finding
+from regimes.results.naming import Naming, RegimeKey
+from regimes.results.outline import Outline
 from regimes.results.regime import Regime
-from regimes.runtime.arrays import Ints
+from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from regimes.models.monitor import Monitor
+    from regimes.models.tracking import Tracker
 
-class RegimeModel(ShownInNotebooks, BaseEstimator, ABC):  # type: ignore[misc]
+
+class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # type: ignore[misc]
     """An estimator whose result is a `Finding`. Subclasses supply `_find`."""
 
+    own_finding_: Finding
+    """As the method found it, before the user's names and merges."""
+    naming_: Naming
     finding_: Finding
 
     @abstractmethod
@@ -33,13 +45,27 @@ class RegimeModel(ShownInNotebooks, BaseEstimator, ABC):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> Self:
         """Find the regimes of a recording, or of a list of recordings that share them."""
         recordings = as_recordings(X)
-        self.finding_ = self._find(recordings)
         self._several = is_several(X)
-        self.feature_names_in_ = np.array(recordings[0].channels, dtype=object)
-        return self
+        return self._keep(self._find(recordings))
 
     def fit_predict(self, X: Any, y: object = None) -> Ints | list[Ints]:
         return self.fit(X).labels_
+
+    def rename(self, names: Mapping[RegimeKey, str | None]) -> Self:
+        """Name regimes, given by id or by their present name: `{0: "walking"}`. None takes a name away."""
+        check_is_fitted(self, "finding_")
+        return self._keep(self.own_finding_, self.naming_.renamed(names))
+
+    def merge(self, *regimes: RegimeKey) -> Self:
+        """Make two or more regimes one, with the lowest of their ids and the first name. Later ids close up."""
+        check_is_fitted(self, "finding_")
+        return self._keep(self.own_finding_, self.naming_.merged(regimes))
+
+    def _keep(self, own: Finding, naming: Naming | None = None) -> Self:
+        """Hold a method's result. Without `naming`, earlier names and merges are dropped."""
+        self.own_finding_, self.naming_ = own, naming or Naming.unchanged(own)
+        self.finding_ = self.naming_.applied(own)
+        return self
 
     @property
     def regimes_(self) -> tuple[Regime, ...]:
@@ -58,6 +84,11 @@ class RegimeModel(ShownInNotebooks, BaseEstimator, ABC):  # type: ignore[misc]
     def channels_(self) -> pl.DataFrame:
         """The channels that define each regime."""
         return channels_table(self._fitted)
+
+    @property
+    def time_spent_(self) -> pl.DataFrame:
+        """The episodes, rows, seconds and share of each regime in each recording."""
+        return time_spent_table(self._fitted)
 
     def plot(
         self,
@@ -94,21 +125,65 @@ class RegimeModel(ShownInNotebooks, BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self, "finding_")
         return self.finding_
 
+    @property
+    def _outline(self) -> Outline:
+        return self._fitted.outlines[0]
 
-class PredictingModel(RegimeModel):
-    """An estimator that can also label new recordings. Subclasses supply `_label`."""
+
+class PredictingModel(Saved, RegimeModel):
+    """An estimator that can also label new recordings. Its hooks know nothing of the user's names and merges."""
 
     @abstractmethod
     def _label(self, recordings: list[Recording]) -> Finding:
         """The fitted regimes in recordings that have the fitted channels."""
 
+    @abstractmethod
+    def _tracker(self) -> "Tracker":
+        """A fresh tracker, which labels live rows as `_label` would."""
+
+    @abstractmethod
+    def _log_likelihoods(self, recording: Recording) -> tuple[Ints, Floats]:
+        """The edges of items, from 0 to the last row, and items × regimes; NaN where an item fits no regime."""
+
     def apply(self, X: Any) -> Finding:
         """The fitted regimes in new data, with their episodes there. Channels are matched by name."""
-        return self._label(as_recordings(X, self._fitted.outlines[0].channels))
+        own = self._unedited._label(self._matched(X))
+        return self.naming_.applied(own)
 
     def predict(self, X: Any) -> Ints | list[Ints]:
         """The regime of each row of new data, or -1 where it resembles none."""
         return labels_of(self.apply(X), is_several(X))
+
+    def drift(self, X: Any) -> Drift | list[Drift]:
+        """The weights θ(t) of the regimes in `X`, in which a gradual passage from one to another shows as such."""
+        from regimes.models.regime_weights import regime_drift
+
+        if not self.regimes_:
+            raise RegimesError("The model has no regime to weigh.")
+        drifts = [
+            regime_drift(self.finding_, self.naming_.targets, each, *self._unedited._log_likelihoods(each))
+            for each in self._matched(X)
+        ]
+        return drifts if is_several(X) else drifts[0]
+
+    def monitor(self) -> "Monitor":
+        """Labels for a live stream: its `update(rows)` returns the events that those rows settle."""
+        from regimes.models.monitor import RegimeMonitor
+
+        return RegimeMonitor(self._outline, self._unedited._tracker(), self.naming_)
+
+    def _matched(self, X: Any) -> list[Recording]:
+        """`X` as recordings with the fitted channels and rate."""
+        recordings = matched(X, self._outline)
+        rate = next(filter(None, (outline.rate for outline in self.finding_.outlines)), None)
+        for recording in recordings:
+            check_rate(rate, recording.rate, recording.name)
+        return recordings
+
+    @property
+    def _unedited(self) -> Self:
+        check_is_fitted(self, "finding_")
+        return copy(self)._keep(self.own_finding_)
 
 
 def labels_of(finding: Finding, several: bool) -> Ints | list[Ints]:

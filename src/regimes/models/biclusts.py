@@ -6,16 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
+from regimes.biclustering.coherence import Bicluster
 from regimes.biclustering.descriptions import DESCRIPTIONS
 from regimes.biclustering.search import biclusters
-from regimes.biclustering.segments import Prototype, Segments, assigned, prototypes
+from regimes.biclustering.segments import Prototype, Segments, prototypes
 from regimes.density.summaries import Summariser
+from regimes.models import biclusts_live
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import calibrated_scanner
+from regimes.models.tracking import Tracker
 from regimes.recording import Length, Recording
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime, Trait
 from regimes.results.segmentation import Segmentation
+from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
 from regimes.segmentation.scanner import Scanner
 
@@ -67,7 +71,10 @@ class BiclusTS(PredictingModel):
     """
 
     scanner_: Scanner
+    biclusters_: tuple[Bicluster, ...]
     prototypes_: tuple[Prototype, ...]
+    background_: Floats
+    """The union of all the segments, channels × components."""
 
     def __init__(
         self,
@@ -121,9 +128,9 @@ class BiclusTS(PredictingModel):
         check_choice("description", self.description, DESCRIPTIONS)
         scanner = calibrated_scanner(self.get_params(), recordings, scans=self.boundaries is None)
         summarisers = [Summariser(recording, scanner.encoder) for recording in recordings]
-        if self.boundaries is None:
-            scanner, segmentations = scanner.segment(summarisers)
-        else:
+        # Given boundaries need the scan too: it learns the scale of the scores that will segment new recordings.
+        scanner, segmentations = scanner.segment(summarisers)
+        if self.boundaries is not None:
             segmentations = given_segmentations(self.boundaries, recordings)
         segments = Segments.of(summarisers, segmentations, self.description, scanner.encoder.scaling)
         shortest = scanner.minimum if self.boundaries is None or self.min_duration is not None else 1
@@ -138,6 +145,7 @@ class BiclusTS(PredictingModel):
         self.biclusters_ = tuple(islice(search, self.max_regimes))
         self.scanner_ = scanner
         self.prototypes_ = prototypes(segments, self.biclusters_, self.overlap)
+        self.background_ = segments.described.union(np.arange(len(segments.spans)), np.arange(len(scanner.channels)))
         regimes = []
         for bicluster, prototype in zip(self.biclusters_, self.prototypes_, strict=True):
             cells = (bicluster.segments, bicluster.channels)
@@ -150,12 +158,21 @@ class BiclusTS(PredictingModel):
         return Finding.of("biclusts", regimes, recordings, [each.reduced() for each in segmentations], notes)
 
     def _label(self, recordings: list[Recording]) -> Finding:
-        summarisers = [Summariser(recording, self.scanner_.encoder) for recording in recordings]
-        _, segmentations = self.scanner_.segment(summarisers)
-        segments = Segments.of(summarisers, segmentations, self.description, self.scanner_.encoder.scaling)
-        members = assigned(segments, self.prototypes_, self.overlap)
+        segments, members, segmentations = biclusts_live.classified(*self._rule, recordings)
         episodes = {regime: segments.episodes(own) for regime, own in members.items()}
         return self.finding_.for_new(recordings, episodes, [each.reduced() for each in segmentations])
+
+    def _tracker(self) -> Tracker:
+        return biclusts_live.tracker(*self._rule, self.finding_)
+
+    def _log_likelihoods(self, recording: Recording) -> tuple[Ints, Floats]:
+        if self.description != "distribution":
+            raise RegimesError(f"Weights need regimes that were told by distribution, not by {self.description}.")
+        return biclusts_live.log_likelihoods(self.scanner_.encoder, self.prototypes_, self.background_, recording)
+
+    @property
+    def _rule(self) -> tuple[Scanner, tuple[Prototype, ...], str, bool]:
+        return self.scanner_, self.prototypes_, self.description, self.overlap
 
 
 def given_segmentations(boundaries: Any, recordings: list[Recording]) -> list[Segmentation]:

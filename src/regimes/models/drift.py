@@ -9,11 +9,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from regimes.drift.alarm import Watcher
+from regimes.models.conventions import FittedOnRecordings, Saved
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
+from regimes.models.matching import matched
+from regimes.models.monitor import DriftMonitor, Monitor
 from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.recording import Length, as_recordings, is_several
 from regimes.results.drift import Alarm, Drift, Source
+from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_number
 
@@ -23,7 +27,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-class DriftModel(ShownInNotebooks, BaseEstimator):  # type: ignore[misc]
+class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
     """Explain a recording as a few sources behind a switch whose odds θ(t) drift.
 
     Parameters
@@ -50,6 +54,9 @@ class DriftModel(ShownInNotebooks, BaseEstimator):  # type: ignore[misc]
         Choose K from the largest variance allowed in a weight, and from the highest frequency in θ(t): in Hz, or in
         cycles a row where there is no clock.
     """
+
+    fitted_: FittedDrift
+    drifts_: tuple[Drift, ...]
 
     def __init__(
         self,
@@ -87,18 +94,16 @@ class DriftModel(ShownInNotebooks, BaseEstimator):  # type: ignore[misc]
         check_settings(self.get_params(), DriftModel().get_params())
         self.fitted_, self.drifts_ = fit_drift(self.get_params(), as_recordings(X))
         self._several = is_several(X)
-        self.feature_names_in_ = np.array(self.fitted_.channels, dtype=object)
-        self.n_features_in_ = len(self.fitted_.channels)
         return self
 
     def apply(self, X: Any) -> Drift | list[Drift]:
         """The whole result for other recordings, from the fitted sources and reference."""
-        drifts = [self._fitted.apply(recording) for recording in as_recordings(X, self._fitted.channels)]
+        drifts = [self._fitted.apply(recording) for recording in matched(X, self._outline)]
         return drifts if is_several(X) else drifts[0]
 
     def transform(self, X: Any) -> Floats | list[Floats]:
         """The weights of the fitted sources in other recordings, rows × sources."""
-        recordings = as_recordings(X, self._fitted.channels)
+        recordings = matched(X, self._outline)
         weights = [self._fitted.weigh(each)[0].at(np.arange(each.n_rows)) for each in recordings]
         return weights if is_several(X) else weights[0]
 
@@ -121,6 +126,10 @@ class DriftModel(ShownInNotebooks, BaseEstimator):  # type: ignore[misc]
         if self._fitted.baseline is None:
             raise RegimesError("The model has no reference to compare with. Fit it with `reference`.")
         return Watcher(self._fitted.baseline, start)
+
+    def monitor(self) -> Monitor:
+        """The alarm for a live stream: its `update(rows)` returns the events that those rows raise."""
+        return DriftMonitor(self._outline, self.watcher())
 
     def plot(self, X: Any = None, kind: str = "weights", *, recording: int = 0) -> "Figure":
         """A Plotly figure of the "weights", the "sources" or the "ratios". `X`, as fitted, adds the channels."""
@@ -170,6 +179,10 @@ class DriftModel(ShownInNotebooks, BaseEstimator):  # type: ignore[misc]
     def _drifts(self) -> tuple[Drift, ...]:
         check_is_fitted(self, "drifts_")
         return self.drifts_
+
+    @property
+    def _outline(self) -> Outline:
+        return self.drift_.outline
 
     def _per_recording(self, values: list[Value]) -> Value | list[Value]:
         return values if self._several else values[0]

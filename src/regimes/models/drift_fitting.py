@@ -13,8 +13,8 @@ from regimes.drift.drawn import Drawn
 from regimes.drift.learning import Learnt, learn
 from regimes.drift.mixture import Mixture
 from regimes.drift.scheme import Scheme
+from regimes.models.matching import check_rate
 from regimes.recording import Recording, rows_in
-from regimes.recording.convert import RATE_TOLERANCE
 from regimes.recording.source import Span
 from regimes.results.drift import Drift, Source, Trial, Weights
 from regimes.results.outline import Outline
@@ -44,7 +44,7 @@ class FittedDrift:
         if self.scheme is None:
             return Weights(np.zeros(1, dtype=np.int64), np.zeros((1, 0)), np.zeros((1, 0))), 0.0
         if self.scheme.features.rhythm:
-            self._check_rate(recording)
+            check_rate(self.rate, recording.rate, recording.name)
         if self.windows is None:
             return self.scheme.weigh(recording)
         mixture = Mixture(self.scheme.shares, self.scheme.sources.gaussians)
@@ -55,7 +55,7 @@ class FittedDrift:
         weights, unexplained = self.weigh(recording)
         alarms = []
         if self.baseline is not None:
-            self._check_rate(recording)
+            check_rate(self.rate, recording.rate, recording.name)
             alarms = Watcher(self.baseline, reference.stop if reference else 0).scan(recording)
         marked = [*(reference or ()), *(row for alarm in alarms for row in (alarm.began, alarm.certain))]
         strange = f"{unexplained:.0%} of the rows fit no source. The weights there rest on the rows around them."
@@ -70,13 +70,6 @@ class FittedDrift:
             watched=self.baseline is not None,
             notes=(strange,) if unexplained >= _NOTABLE_SHARE else (),
         )
-
-    def _check_rate(self, recording: Recording) -> None:
-        if self.rate and recording.rate and abs(np.log(recording.rate / self.rate)) > np.log1p(RATE_TOLERANCE):
-            raise RegimesError(
-                f"The model was fitted at {self.rate:.4g} rows a second, and {recording.name or 'the recording'} has "
-                f"{recording.rate:.4g}. Resample it, or fit again."
-            )
 
 
 def check_settings(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from regimes.presentation.tables import shares
+from regimes.presentation.tables import shares, time_spent_table
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime
 
@@ -20,7 +20,9 @@ def finding_document(finding: Finding) -> dict[str, Any]:
         "method": finding.method,
         "rows": sum(outline.n_rows for outline in finding.outlines),
         "channels": finding.outlines[0].channels,
-        **({"recordings": recordings} if several else recordings[0]),
+        **(
+            {"recordings": recordings, "time_spent": time_spent_table(finding).to_dicts()} if several else recordings[0]
+        ),
         "regimes": [_regime(*pair, several) for pair in zip(finding.regimes, shares(finding), strict=True)],
         "notes": [*(note for outline in finding.outlines for note in outline.notes), *finding.notes],
     }

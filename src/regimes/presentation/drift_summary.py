@@ -21,6 +21,8 @@ def drift_headline(drift: Drift) -> str:
     extent = f"{counted(drift.outline.n_rows, 'row')} × {counted(len(drift.outline.channels), 'channel')}"
     if not drift.sources:
         return f"The search found no sources in {extent}."
+    if drift.features == "regime":
+        return f"The weights of {counted(len(drift.sources), 'regime')} in {extent}."
     if len(drift.sources) == 1:
         return f"One source in {extent}." if drift.alarms else f"One source, no drift, in {extent}."
     return f"{len(drift.sources)} sources that differ in {drift.features}, in {extent}."
@@ -40,7 +42,7 @@ def drift_lines(drift: Drift) -> Iterator[str]:
     course = drift.weights.at(rows).reshape(_BAR_COUNT, 16, -1).mean(1) if drift.sources else np.zeros((0, 0))
     for source, share, weights in zip(drift.sources, drift.shares, course.T, strict=True):
         yield ""
-        yield f"Source {source.id}: {percent(share)} of the time"
+        yield f"Source {source.id}{f' ({source.name})' if source.name else ''}: {percent(share)} of the time"
         yield f"  {source.description}"
         if len(drift.sources) > 1:
             bars = "".join(_BARS[round(weight * (len(_BARS) - 1))] for weight in weights)
@@ -80,7 +82,7 @@ def drift_document(drift: Drift) -> dict[str, Any]:
         "set_aside": outline.set_aside,
         "n_sources": len(drift.sources),
         "sources": [
-            {"id": source.id, "share": float(share), "description": source.description}
+            {"id": source.id, "name": source.name, "share": float(share), "description": source.description}
             | {name: _numbers(getattr(source, name)) for name in ("low", "median", "high", "step")}
             for source, share in zip(drift.sources, drift.shares, strict=True)
         ],

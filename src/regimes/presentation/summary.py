@@ -5,8 +5,8 @@ from datetime import datetime
 
 import polars as pl
 
-from regimes.presentation.tables import episodes_table, shares
-from regimes.results.finding import Finding
+from regimes.presentation.tables import episodes_table, shares, time_spent_table
+from regimes.results.finding import UNASSIGNED, Finding
 from regimes.results.regime import Regime
 
 _LISTED = 6
@@ -58,6 +58,20 @@ def summary_lines(finding: Finding) -> Iterator[str]:
         yield f"{title}: {percent(share)} of the time, {counted(len(regime.episodes), 'episode')}{incoherence}"
         yield f"  channels: {definition(regime, _LISTED)}"
         yield from (f"  {line}" for line in span_lines(episodes.filter(regime=regime.id), _LISTED))
+    if len(finding.outlines) > 1 and finding.regimes:
+        yield ""
+        yield from time_spent_lines(finding)
+
+
+def time_spent_lines(finding: Finding) -> Iterator[str]:
+    """A line for each recording, with the share of its time in each regime that it has."""
+    yield "Time in each regime:"
+    titles = {UNASSIGNED: "unassigned"} | {regime.id: regime.title for regime in finding.regimes}
+    table = time_spent_table(finding).filter(pl.col("rows") > 0)
+    width = max(map(len, table["recording"]))
+    for (recording,), own in table.group_by("recording", maintain_order=True):
+        parts = (f"{titles[id]} {percent(share)}" for id, share in own.select("regime", "share").iter_rows())
+        yield f"  {recording:<{width}}  {', '.join(parts)}"
 
 
 def span_lines(spans: pl.DataFrame, most: int) -> Iterator[str]:

@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from regimes.results.finding import Finding
+from regimes.results.finding import UNASSIGNED, Finding
 from regimes.results.outline import Outline
 from regimes.results.regime import Regime
 from regimes.results.segmentation import Segmentation
+from regimes.runtime.arrays import Ints
 
 
 def episodes_table(finding: Finding) -> pl.DataFrame:
@@ -108,6 +109,30 @@ def channels_table(finding: Finding) -> pl.DataFrame:
         orient="row",
     )
     return table.drop("name") if table["name"].is_null().all() else table
+
+
+def time_spent_table(finding: Finding) -> pl.DataFrame:
+    """A row for each recording and regime, and for its unassigned rows as regime -1. Overlaps count in each regime."""
+    rows = []
+    for index, outline in enumerate(finding.outlines):
+        spans = {regime.id: regime.episodes.spans_in(index) for regime in finding.regimes}
+        spans[UNASSIGNED] = _between(list(spans.values()), outline.n_rows)
+        names = [*(regime.name for regime in finding.regimes), None]
+        for (id, (starts, stops)), name in zip(spans.items(), names, strict=True):
+            count = int((stops - starts).sum())
+            seconds = round(count / outline.rate, 9) if outline.rate else None
+            title = recording_title(finding.outlines, index)
+            rows.append((title, id, name, len(starts), count, seconds, count / outline.n_rows))
+    schema = {"recording": pl.String, "regime": pl.Int64, "name": pl.String, "episodes": pl.Int64, "rows": pl.Int64}
+    table = pl.DataFrame(rows, schema | {"seconds": pl.Float64, "share": pl.Float64}, orient="row")
+    return table.drop(column for column in ("name", "seconds") if table[column].is_null().all())
+
+
+def _between(spans: list[tuple[Ints, Ints]], n_rows: int) -> tuple[Ints, Ints]:
+    """The starts and stops of the runs of rows that lie in none of the spans."""
+    stops = np.sort(np.concatenate([*(starts for starts, _ in spans), [n_rows]]))
+    starts = np.sort(np.concatenate([[0], *(ends for _, ends in spans)]))
+    return starts[starts < stops], stops[starts < stops]
 
 
 def shares(finding: Finding) -> list[float]:

@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.arrays import as_matrix, origin_note
-from regimes.recording.clock import rate_and_gaps, steps_of, ticks_a_second
+from regimes.recording.clock import steps_of, ticks_a_second
+from regimes.recording.extras import Extras, HeldExtras
 from regimes.recording.source import ArraySource, RowSource, Span
+from regimes.recording.steps import rate_and_gaps
 from regimes.recording.table import distinct_names
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_number, did_you_mean
@@ -20,7 +22,7 @@ class Recording:
     """Rows in time order × named channels, with optional time stamps, gaps and missing values.
 
     Analyses reach the values through `source` and the times through the `*_at` methods, and never through
-    `values` or `time`, so that they also work on a recording larger than memory.
+    `values`, `time` or `other_columns`, so that they also work on a recording larger than memory.
 
     `time` is date-times or seconds, one a row; `rate` and `gaps` follow from it unless they are given.
     """
@@ -49,11 +51,11 @@ class Recording:
         self.source: RowSource = values
         self.n_rows: int = self.source.n_rows
         self.channels = _checked_names(channels, self.source.n_channels)
-        self.time = None if time is None else _checked_time(time, self.n_rows)
+        time = None if time is None else checked_time(time, self.n_rows)
         if rate is not None:
             check_number("rate", rate, 1e-15, 1e15)
-        if self.time is not None and (rate is None or gaps is None):
-            steps = steps_of(self.time)
+        if time is not None and (rate is None or gaps is None):
+            steps = steps_of(time)
             if gaps is None and (steps < 0).any():
                 raise RegimesError(
                     f"time steps back at row {np.argmax(steps < 0) + 1}. "
@@ -70,14 +72,14 @@ class Recording:
         """The columns that are not channels, each with the reason."""
         self.notes = (*notes, *(origin_note(self.channels[column], origin) for column, origin in origins.items()))
         self.name = name
-        self.other_columns = dict(other_columns or {})
-        """The values of the columns that are not channels, row for row."""
+        self.other_types = {name: column.dtype for name, column in (other_columns or {}).items()}
+        """The type of each column that is not a channel."""
         self.first_line = first_line
         """The line of the file, from 1, that holds source row 0, for text and spreadsheets."""
         if source_rows is not None and len(source_rows) != self.n_rows:
             raise RegimesError(f"source_rows has {len(source_rows):,} entries for {self.n_rows:,} rows.")
-        self._source_rows = None if source_rows is None else np.asarray(source_rows)
-        self._elapsed = elapsed
+        source_rows = None if source_rows is None else np.asarray(source_rows)
+        self.extras: Extras = HeldExtras(time, elapsed, source_rows, dict(other_columns or {}))
 
     def __repr__(self) -> str:
         rate = f" at {self.rate:.6g} Hz" if self.rate else ""
@@ -94,6 +96,16 @@ class Recording:
         return self.source.read(0, self.n_rows)
 
     @property
+    def time(self) -> pl.Series | None:
+        """The user's own time for each row, if the rows have one."""
+        return self.extras.time_at(None)
+
+    @property
+    def other_columns(self) -> dict[str, pl.Series]:
+        """The values of the columns that are not channels, row for row."""
+        return self.extras.columns_at(list(self.other_types), None)
+
+    @property
     def stretches(self) -> list[Span]:
         """The unbroken runs of rows between gaps."""
         return [Span(*ends) for ends in pairwise([0, *self.gaps.tolist(), self.n_rows])]
@@ -104,18 +116,18 @@ class Recording:
 
     def source_rows_at(self, rows: Ints) -> Ints:
         """Where these rows stand in the user's file or table, from 0 at the first row of data."""
-        return rows if self._source_rows is None else self._source_rows[rows]
+        return self.extras.source_rows_at(rows)
 
     def time_at(self, rows: Ints) -> pl.Series | None:
         """The user's own times at these rows: Datetime stamps or Float64 seconds. None without a clock."""
-        if self.time is not None:
-            return self.time.gather(rows)
+        if (time := self.extras.time_at(rows)) is not None:
+            return time
         return None if self.rate is None else pl.Series("time", rows / self.rate)
 
     def seconds_at(self, rows: Ints) -> Floats | None:
         """Seconds since the first row, which rise even where stamps repeat or turn back. None without a clock."""
-        if self._elapsed is not None:
-            return self._elapsed[rows]
+        if (elapsed := self.extras.elapsed_at(rows)) is not None:
+            return elapsed
         times = self.time_at(np.append(0, rows).astype(np.int64))
         if times is None:
             return None
@@ -126,15 +138,15 @@ class Recording:
         """Any column, row for row: a channel, or one that was set aside, text too."""
         if name in self.channels:
             return pl.Series(name, self.select([name]).values[:, 0], nan_to_null=True)
-        if name not in self.other_columns:
-            known = [*self.channels, *self.other_columns]
+        if name not in self.other_types:
+            known = [*self.channels, *self.other_types]
             raise RegimesError(f"There is no column {name!r}{self._where}. {did_you_mean(name, known)}")
-        return self.other_columns[name]
+        return self.extras.columns_at([name], None)[name]
 
     @property
     def selectable(self) -> list[str]:
         """The channels, and the numeric columns that were set aside."""
-        spare = (name for name, column in self.other_columns.items() if column.dtype.is_numeric())
+        spare = (name for name, dtype in self.other_types.items() if dtype.is_numeric())
         return list(dict.fromkeys([*self.channels, *spare]))
 
     def select(self, channels: Sequence[str]) -> "Recording":
@@ -143,35 +155,38 @@ class Recording:
         positions = {name: position for position, name in enumerate(self.channels)}
         restored = [name for name in channels if name not in positions]
         for name in restored:
-            if name not in self.other_columns:
+            if name not in self.other_types:
                 raise RegimesError(f"There is no channel {name!r}{self._where}. {did_you_mean(name, self.selectable)}")
-            if not self.other_columns[name].dtype.is_numeric():
+            if not self.other_types[name].is_numeric():
                 raise RegimesError(f"{name!r}{self._where} cannot be a channel, as it does not hold numbers.")
         selected = copy(self)
         selected.channels = _checked_names(channels, max(len(channels), 1))
         if restored:
-            columns = [self.column(name).cast(pl.Float64).to_numpy() for name in channels]
-            selected.source = ArraySource(as_matrix(np.array(columns).T)[0])
+            selected.source = self.extras.reselect(self.source, channels) or self._loaded(channels)
             selected.set_aside = {name: why for name, why in self.set_aside.items() if name not in restored}
-            selected.other_columns = {name: kept for name, kept in self.other_columns.items() if name not in restored}
+            selected.other_types = {name: dtype for name, dtype in self.other_types.items() if name not in restored}
         else:
             selected.source = self.source.select([positions[name] for name in channels])
         return selected
 
     def take(self, rows: Ints) -> "Recording":
-        """Only these rows, which must rise. Wherever rows are left out there is a gap."""
+        """Only these rows, which must rise, in memory. Wherever rows are left out there is a gap."""
         if not len(rows):
             raise RegimesError("That leaves no rows.")
-        stretch = np.searchsorted(self.gaps, rows, side="right")
-        values = self.source.read(int(rows[0]), int(rows[-1]) + 1)
+        first, stop = int(rows[0]), int(rows[-1]) + 1
+        stretch, elapsed = np.searchsorted(self.gaps, rows, side="right"), self.extras.elapsed_at(rows)
         taken = copy(self)
-        taken.source = ArraySource(values if len(values) == len(rows) else values[rows - rows[0]])
+        taken.source = ArraySource(
+            self.source.read(first, stop) if stop - first == len(rows) else self.source.take(rows)
+        )
         taken.n_rows = len(rows)
-        taken.time = self.time_at(rows)
         taken.gaps = np.flatnonzero((np.diff(rows) > 1) | (np.diff(stretch) > 0)) + 1
-        taken.other_columns = {name: column.gather(rows) for name, column in self.other_columns.items()}
-        taken._source_rows = self.source_rows_at(rows)
-        taken._elapsed = None if self._elapsed is None else self._elapsed[rows] - self._elapsed[rows[0]]
+        taken.extras = HeldExtras(
+            self.time_at(rows),
+            None if elapsed is None else elapsed - elapsed[0],
+            self.source_rows_at(rows),
+            self.extras.columns_at(list(self.other_types), rows),
+        )
         return taken
 
     def to_table(self) -> pl.DataFrame:
@@ -183,6 +198,10 @@ class Recording:
         # The old name may state a unit that no longer holds.
         name = (time.name or "time") if time.dtype.is_temporal() else "time (s)"
         return table.insert_column(0, time.alias(distinct_names([*self.channels, name])[-1]))
+
+    def _loaded(self, names: Sequence[str]) -> ArraySource:
+        columns = [self.column(name).cast(pl.Float64).to_numpy() for name in names]
+        return ArraySource(as_matrix(np.array(columns).T)[0])
 
     @property
     def _where(self) -> str:
@@ -201,7 +220,7 @@ def _checked_names(channels: Sequence[str] | None, count: int) -> tuple[str, ...
     return names
 
 
-def _checked_time(given: Any, n_rows: int) -> pl.Series:
+def checked_time(given: Any, n_rows: int) -> pl.Series:
     try:
         if isinstance(given, np.ndarray) and given.dtype.kind in "mM" and "ns" not in given.dtype.name:
             given = given.astype(f"{given.dtype.kind}8[us]")

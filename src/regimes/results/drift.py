@@ -49,10 +49,12 @@ class Source:
     """The 90th percentile."""
     step: Floats
     """The typical size of the change from one row to the next; NaN unless the sources were told by rhythm."""
+    name: str | None = None
+    """Where the source is a model's regime, that regime's title."""
 
     @property
     def title(self) -> str:
-        return f"source {self.id}"
+        return self.name or f"source {self.id}"
 
 
 @dataclass(frozen=True)

@@ -52,11 +52,12 @@ class Finding:
         regimes = [replace(regime, episodes=Episodes.of(episodes.get(regime.id, ()))) for regime in self.regimes]
         return self.of(self.method, regimes, recordings, segmentations)
 
-    def labels(self, recording: int = 0) -> Ints:
-        """The regime of each row, or -1. Where regimes overlap, the lowest id wins."""
-        labels = np.full(self.outlines[recording].n_rows, UNASSIGNED, dtype=np.int32)
+    def labels(self, recording: int = 0, start: int = 0, stop: int | None = None) -> Ints:
+        """The regime of each row, or of those in `[start, stop)`, or -1. Where regimes overlap, the lowest id wins."""
+        stop = self.outlines[recording].n_rows if stop is None else stop
+        labels = np.full(stop - start, UNASSIGNED, dtype=np.int32)
         for regime in reversed(self.regimes):
-            labels[regime.episodes.flags(recording, len(labels))] = regime.id
+            labels[regime.episodes.flags(recording, stop, start)] = regime.id
         return labels
 
 

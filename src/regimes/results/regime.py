@@ -59,9 +59,9 @@ class Episodes(Sequence[Episode]):
         own = self.recordings == recording
         return self.starts[own], self.stops[own]
 
-    def flags(self, recording: int, n_rows: int) -> Bools:
-        """Whether each row of a recording is in one of these episodes, which do not overlap."""
-        edges = np.sort(np.concatenate([[0, n_rows], *self.spans_in(recording)]), kind="stable")
+    def flags(self, recording: int, stop: int, start: int = 0) -> Bools:
+        """Whether each of a recording's rows `[start, stop)` is in one of these episodes, which do not overlap."""
+        edges = np.sort(np.concatenate([[start, stop], *self.spans_in(recording)]).clip(start, stop), kind="stable")
         return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
 
     def __len__(self) -> int:

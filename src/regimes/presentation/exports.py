@@ -1,0 +1,78 @@
+"""A finding as the files of `--out`: its tables, a label for each row, and BIDS events."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from regimes.presentation.tables import channels_table, episodes_table, recording_title, time_spent_table
+from regimes.presentation.text import write_table
+from regimes.recording import Recording
+from regimes.recording.options import option
+from regimes.results.finding import Finding
+from regimes.runtime.errors import RegimesError
+from regimes.runtime.progress import report
+
+PAGE_ROWS = 1 << 18
+
+
+def write_finding_tables(finding: Finding, folder: Path) -> None:
+    write_table(episodes_table(finding), folder / "episodes.csv")
+    write_table(channels_table(finding), folder / "channels.csv")
+    write_table(time_spent_table(finding), folder / "time_spent.csv")
+
+
+def write_labels(finding: Finding, recordings: Sequence[Recording], path: Path) -> None:
+    """A line for each row, a page at a time, so that memory does not grow with the rows."""
+    names = pl.Series([None, *(regime.name for regime in finding.regimes)], dtype=pl.String)
+    timed = any(recording.time is not None or recording.rate for recording in recordings)
+    with path.open("wb") as file:
+        for index, recording in enumerate(recordings):
+            for start in range(0, recording.n_rows, PAGE_ROWS):
+                report("Writing the labels", start / recording.n_rows)
+                rows = np.arange(start, min(start + PAGE_ROWS, recording.n_rows))
+                labels = finding.labels(index, start, start + len(rows))
+                page = pl.DataFrame({"row": rows, "source_row": recording.source_rows_at(rows)})
+                if len(recordings) > 1:
+                    page = page.select(pl.lit(recording_title(finding.outlines, index)).alias("recording"), pl.all())
+                if timed:
+                    page = page.with_columns(time=recording.time_at(rows))
+                page = page.with_columns(regime=labels)
+                if names.count():
+                    page = page.with_columns(name=names.gather(labels + 1))
+                write_table(page, file, include_header=not (index or start))
+
+
+def write_bids_events(finding: Finding, folder: Path) -> None:
+    """events.tsv, or one such file for each of several recordings. Onsets are seconds since the first row."""
+    titles = {regime.id: regime.title for regime in finding.regimes}
+    table = episodes_table(finding)
+    for index, (outline, name) in enumerate(zip(finding.outlines, _event_files(finding), strict=True)):
+        check_has_clock(outline.name, outline.rate)
+        own = table.filter(recording=recording_title(finding.outlines, index)) if "recording" in table else table
+        events = own.select(
+            onset=outline.marks_at(own["start"].to_numpy())["seconds"].round(9),
+            duration="seconds",
+            trial_type=pl.col("regime").replace_strict(titles, return_dtype=pl.String) if titles else pl.col("regime"),
+        )
+        write_table(events, folder / name, "\t", float_scientific=False)
+
+
+def check_has_clock(name: str, rate: float | None) -> None:
+    if not rate:
+        raise RegimesError(
+            f"BIDS events are in seconds, and {name or 'the recording'} has no clock. Give {option('rate')}."
+        )
+
+
+def _event_files(finding: Finding) -> list[str]:
+    """sub-01_task-rest_eeg.edf gets sub-01_task-rest_events.tsv, as BIDS has it."""
+    if len(finding.outlines) == 1:
+        return ["events.tsv"]
+    stems = [re.sub(r"[^\w-]", "_", outline.name.partition(".")[0])[:60] or "recording" for outline in finding.outlines]
+    stems = [re.sub(r"^(sub-.+)_[a-z]+$", r"\1", stem) for stem in stems]
+    if len({stem.casefold() for stem in stems}) < len(stems):
+        stems = [f"{stem}_{index}" for index, stem in enumerate(stems)]
+    return [f"{stem}_events.tsv" for stem in stems]

@@ -1,0 +1,44 @@
+"""What a monitor reports. Rows count from 0 at the first that it was given."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar, TypeAlias
+
+Time: TypeAlias = datetime | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    kind: ClassVar[str]
+    row: int
+    """The first row of what the event is about. It holds until the next event's."""
+    time: Time | None = None
+    """That row's time, if the rows came with times."""
+    source_row: int | None = None
+    """Where that row stands in a followed file, from 0 at the first row of data."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegimeEntered(Event):
+    kind: ClassVar[str] = "regime"
+    regime: int
+    name: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnknownBehaviour(Event):
+    """The rows resemble no regime."""
+
+    kind: ClassVar[str] = "unknown"
+    regime: ClassVar[int] = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class DriftAlarm(Event):
+    """The rows have left the behaviour of the reference period. The fields are `Alarm`'s, with `row` for `began`."""
+
+    kind: ClassVar[str] = "drift"
+    certain: int
+    source: int | None
+    new: bool
+    channel: str
