@@ -1,4 +1,5 @@
-from itertools import islice
+from functools import partial
+from itertools import combinations, islice
 
 import biclusts_twin as twin
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 from regimes.biclustering.coherence import Described
 from regimes.biclustering.deletion import deletions
+from regimes.biclustering.pairs import closest_pair
 from regimes.biclustering.search import biclusters
 
 DELTA = 0.05
@@ -72,3 +74,25 @@ def test_multiple_deletion_reaches_the_same_bicluster_in_few_steps():
 def test_the_search_ends_when_delta_is_zero():
     described = Described(*summaries(5, missing=0.3))
     assert list(biclusters(described, np.arange(24), 0.0, addition=True, multiple=True, overlap=True)) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_closest_pair_is_the_best_of_all_pairs(seed):
+    vectors, weights = summaries(seed, missing=0.2)
+
+    def slack(pair):
+        seen = np.flatnonzero(weights[list(pair)].all(0))
+        room = {channel: DELTA - twin.incoherence(vectors, weights, list(pair), [channel]) for channel in seen}
+        return {channel: value for channel, value in room.items() if value >= 0}
+
+    best = max(combinations(range(24), 2), key=lambda pair: sum(slack(pair).values()))
+    pair, channels = closest_pair(Described(vectors, weights), np.arange(24), DELTA)
+    assert (tuple(pair), channels.tolist()) == (best, list(slack(best)))
+
+
+def test_a_second_try_finds_the_bicluster_that_deletion_runs_past():
+    # Segments 0 and 1 agree in channel 0 alone, far from the rest, so deletion takes them first.
+    vectors = np.array([[9, 9], [9, -9], [0, 0], [1, 1], [2, 2.0]])[..., None]
+    search = partial(biclusters, Described(vectors, np.ones((5, 2))), np.arange(5), DELTA, multiple=True, overlap=False)
+    assert list(search(addition=False)) == []
+    assert [(b.segments.tolist(), b.channels.tolist()) for b in search(addition=True)] == [([0, 1], [0])]

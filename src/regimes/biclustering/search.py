@@ -8,6 +8,7 @@ import numpy as np
 from regimes.biclustering.addition import grown
 from regimes.biclustering.coherence import Bicluster, Described
 from regimes.biclustering.deletion import deletions
+from regimes.biclustering.pairs import closest_pair
 from regimes.runtime.arrays import Ints
 
 
@@ -23,7 +24,10 @@ def biclusters(
     uncovered = Described(described.vectors, described.weights.copy())
     free = segments
     while True:
-        seed = members, channels = _core(uncovered, free, every_channel, delta, multiple)
+        seed = _core(uncovered, free, every_channel, delta, multiple)
+        if addition and len(seed[0]) < 2:
+            seed = _second_try(uncovered, free, delta, multiple) or seed
+        members, channels = seed
         if overlap:
             # Cells that were hidden from the search still count in H.
             members, channels = _core(described, members, channels, delta, multiple)
@@ -43,3 +47,15 @@ def biclusters(
 def _core(described: Described, segments: Ints, channels: Ints, delta: float, multiple: bool) -> tuple[Ints, Ints]:
     last = deque(deletions(described, segments, channels, delta, multiple), maxlen=1)
     return last[0] if last else (segments[:0], channels)
+
+
+def _second_try(described: Described, segments: Ints, delta: float, multiple: bool) -> tuple[Ints, Ints] | None:
+    """Deletion again, among the channels in which the most alike pair of segments agrees.
+
+    Where segments differ in most channels, deletion from all of them can run down to one segment past good biclusters.
+    """
+    closest = closest_pair(described, segments, delta)
+    if closest is None:
+        return None
+    core = _core(described, segments, closest[1], delta, multiple)
+    return core if len(core[0]) > 1 else closest
