@@ -110,3 +110,17 @@ def test_pages_change_nothing(monkeypatch):
 def test_bad_settings_name_the_cure(settings, message):
     with pytest.raises(regimes.RegimesError, match=message):
         Scan(**settings).fit(steps([0, 0], [1, 1]))
+
+
+@pytest.mark.parametrize(("jump", "missing"), [(40, 0), (41, 0), (43, 0), (40, 0.3)])
+def test_the_papers_rule_does_not_hang_on_how_shared_rows_meet_the_folds(jump, missing):
+    values = np.array(regimes.simulate.planted(3, seed=3).recording.values[:, 0])
+    values[np.random.default_rng(3).random(len(values)) < missing] = np.nan
+    model = regimes.Segmenter("scan", window=200, jump=jump, scan="paper", scaling="minmax", calibration="paper")
+    assert model.fit(values).scanner_.channels[0].sigma == 0.25
+
+
+def test_a_channels_own_bad_setting_names_the_channel():
+    model = regimes.Segmenter("scan", window=90, jump=30, per_channel={"x1": {"window": 20}})
+    with pytest.raises(regimes.RegimesError, match="For channel 'x1', jump"):
+        model.fit(np.random.default_rng(0).normal(size=(1000, 2)))

@@ -51,7 +51,8 @@ def sample_centres(values: Floats) -> Floats:
 
 def bumps(values: Floats, centres: Floats, sigma: float) -> Floats:
     """ψ: values × centres."""
-    return np.asarray(np.exp(-0.5 * ((values[:, None] - centres) / sigma) ** 2))
+    with np.errstate(over="ignore"):
+        return np.asarray(np.exp(-0.5 * ((values[:, None] - centres) / sigma) ** 2))
 
 
 def eigenbasis(centres: Floats, sigma: float) -> tuple[Floats, Floats]:

@@ -22,7 +22,7 @@ def calibrated_scanner(settings: Mapping[str, Any], recordings: Sequence[Recordi
     names, rate = recordings[0].channels, recordings[0].rate
     overrides = _checked_overrides(settings["per_channel"] or {}, names)
     longest = max(stop - start for recording in recordings for start, stop in recording.stretches)
-    channels = [_channel_scan({**settings, **overrides.get(name, {})}, rate, longest) for name in names]
+    channels = [_own_scan(name, settings, overrides.get(name, {}), rate, longest) for name in names]
     average = settings["combine"] == "average"
     if average and len({(channel.windows, channel.threshold) for channel in channels}) > 1:
         raise RegimesError("Averaged scores need one window, jump and threshold for all channels. Use combine='union'.")
@@ -65,6 +65,17 @@ def _checked_overrides(overrides: Any, channels: Sequence[str]) -> Mapping[str, 
     return overrides
 
 
+def _own_scan(
+    channel: str, shared: Mapping[str, Any], own: Mapping[str, Any], rate: float | None, longest: int
+) -> ChannelScan:
+    try:
+        return _channel_scan({**shared, **own}, rate, longest)
+    except RegimesError as error:
+        if not own:
+            raise
+        raise RegimesError(f"For channel {channel!r}, {error}") from None
+
+
 def _channel_scan(settings: Mapping[str, Any], rate: float | None, longest: int) -> ChannelScan:
     check_number("threshold", settings["threshold"], high=1)
     check_kernel(settings["sigma"], settings["ridge"])
@@ -83,7 +94,8 @@ def _channel_scan(settings: Mapping[str, Any], rate: float | None, longest: int)
 def _check_fit(windows: Windows, longest: int) -> None:
     needed = windows.length + windows.shift + 2 * windows.jump
     if needed > longest:
+        cure = "Choose a shorter window or jump." if windows.length > 3 else "Give a longer recording."
         raise RegimesError(
             f"A window of {windows.length:,} rows with a jump of {windows.jump:,} needs {needed:,} unbroken rows, "
-            f"and the recording has {longest:,}. Choose a shorter window."
+            f"and the recording has {longest:,}. {cure}"
         )

@@ -99,23 +99,31 @@ def _calibrations(
         channel, values = channels[index], samples[index]
         if not paper_rule:
             return calibration.for_sample(recordings[0].channels[index], values, channel.sigma, channel.ridge)
-        pairs = [
-            (a[index][np.isfinite(a[index])], b[index][np.isfinite(b[index])]) for a, b in first_pairs[channel.windows]
-        ]
+        pairs = [(a[index], b[index]) for a, b in first_pairs[channel.windows]]
         # Where the channel starts with a hole, two halves of its sample stand in for the first pairs.
-        pairs = [pair for pair in pairs if min(map(len, pair)) >= FOLDS] or [(values[::2], values[1::2])]
+        pairs = [pair for pair in pairs if all(map(_fills_every_fold, pair))] or [(values[::2], values[1::2])]
         return calibration.as_in_paper(values, pairs, channel.sigma, channel.ridge)
 
     return list(thread_map(calibrate, range(len(channels))))
 
 
+def _fills_every_fold(window: Floats) -> bool:
+    return len(np.unique(np.flatnonzero(np.isfinite(window)) % FOLDS)) == FOLDS
+
+
 def _first_pairs(recordings: Sequence[Recording], windows: Windows, scaling: Scaling) -> list[tuple[Floats, Floats]]:
-    """The scaled values (channels × rows) of the first 100 pairs of windows."""
+    """The scaled values (channels × rows) of the first 100 pairs of windows.
+
+    A row that both windows hold must fall in the same fold of each. Otherwise it counts for one window in training
+    and for the other in the test, and cross-validation picks the kernel that sees nothing.
+    """
+    turn = windows.shift % FOLDS if windows.shift < windows.length else 0
     pairs: list[tuple[Floats, Floats]] = []
     for recording in recordings:
         edges = windows.edges(windows.starts(recording.stretches)[: PAPER_PAIRS - len(pairs)])
         if len(edges):
             rows = np.unique(edges[:, :1] + np.arange(windows.shift + windows.length))
             scaled = scaling.apply(take_rows(recording, rows))
-            pairs += [(scaled[:, a:b], scaled[:, c:d]) for a, b, c, d in np.searchsorted(rows, edges)]
+            places = np.searchsorted(rows, edges)
+            pairs += [(scaled[:, a:b], np.roll(scaled[:, c:d], turn, axis=1)) for a, b, c, d in places]
     return pairs
