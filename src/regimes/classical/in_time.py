@@ -10,32 +10,39 @@ from regimes.classical.block import Block
 from regimes.classical.matrix import offsets_of
 from regimes.density.sampling import spread_rows, take_rows
 from regimes.recording import Recording
-from regimes.results.finding import numbered
 from regimes.results.regime import Episodes, Regime, Trait
 from regimes.runtime.arrays import Floats, Ints
 
 _DESCRIBED_ROWS = 256
+_PLACES = spread_rows(1 << 20, _DESCRIBED_ROWS) / (1 << 20)
 
 
 def as_regimes(blocks: Sequence[Block], recordings: Sequence[Recording], edges: Ints | None) -> list[Regime]:
     """A regime for each block of the stacked recordings. With `edges`, a block's rows are the segments between them."""
+    blocks = sorted(blocks, key=lambda block: block.rows[0])
     offsets = offsets_of(recordings)
     breaks = np.concatenate([offsets[1:-1], *(offsets[k] + each.gaps for k, each in enumerate(recordings))])
     breaks = breaks if edges is None else np.searchsorted(edges, breaks)
     runs = [_runs(block.rows, breaks) for block in blocks]
-    picks = [block.rows[spread_rows(len(block.rows), _DESCRIBED_ROWS)] for block in blocks]
+    picks = [block.rows[_described(len(block.rows))] for block in blocks]
     if edges is not None:
         runs = [(edges[starts], edges[stops]) for starts, stops in runs]
         picks = [_spread_over(*own) for own in runs]
-    whole, *samples = _values_at(recordings, [spread_rows(int(offsets[-1]), _DESCRIBED_ROWS), *picks])
+    whole, *samples = _values_at(recordings, [_described(int(offsets[-1])), *picks])
     everywhere = {column: _ordered(whole[:, column]).tolist() for column in {c for b in blocks for c in b.columns}}
     names = recordings[0].channels
     regimes = []
     for block, (starts, stops), sample in zip(blocks, runs, samples, strict=True):
         traits = [_trait(names[column], _ordered(sample[:, column]), everywhere[column]) for column in block.columns]
         traits.sort(key=lambda trait: -(trait.score or 0))
-        regimes.append(Regime(0, tuple(traits), _episodes(starts, stops, offsets), incoherence=block.residue))
-    return numbered(regimes)
+        episodes = _episodes(starts, stops, offsets)
+        regimes.append(Regime(len(regimes), tuple(traits), episodes, incoherence=block.residue))
+    return regimes
+
+
+def _described(count: int) -> Ints:
+    """Which of `count` rows stand for them all."""
+    return (_PLACES * count).astype(np.int64) if count > _DESCRIBED_ROWS else np.arange(count)
 
 
 def _runs(members: Ints, breaks: Ints) -> tuple[Ints, Ints]:
@@ -48,15 +55,15 @@ def _runs(members: Ints, breaks: Ints) -> tuple[Ints, Ints]:
 
 
 def _episodes(starts: Ints, stops: Ints, offsets: Ints) -> Episodes:
-    firsts = np.searchsorted(starts, offsets)
-    owners = np.repeat(np.arange(len(offsets) - 1), firsts[1:] - firsts[:-1])
-    shifts = offsets[owners]
+    firsts = starts.searchsorted(offsets)
+    counts = firsts[1:] - firsts[:-1]
+    owners, shifts = np.arange(len(counts)).repeat(counts), offsets[:-1].repeat(counts)
     return Episodes(starts - shifts, stops - shifts, owners, np.full(len(starts), np.nan))
 
 
 def _spread_over(starts: Ints, stops: Ints) -> Ints:
     passed = np.cumsum(stops - starts)
-    picks = spread_rows(int(passed[-1]), _DESCRIBED_ROWS)
+    picks = _described(int(passed[-1]))
     run = np.searchsorted(passed, picks, side="right")
     return np.asarray(stops[run] - passed[run] + picks)
 

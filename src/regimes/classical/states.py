@@ -49,7 +49,11 @@ def binarise(matrix: Floats, quantile: float = 0.5) -> Bools:
 
 
 def is_binary(matrix: Floats) -> bool:
-    return all(((part == 0) | (part == 1) | np.isnan(part)).all() for part in (matrix[:100], matrix))
+    for part in (matrix[:100], matrix):
+        others = part.size - np.count_nonzero(part == 0) - np.count_nonzero(part == 1)
+        if others and others > np.count_nonzero(np.isnan(part)):
+            return False
+    return True
 
 
 def _distinct(values: Floats) -> Floats:

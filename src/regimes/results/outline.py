@@ -26,8 +26,8 @@ class Outline:
     @classmethod
     def of(cls, recording: Recording, edges: Ints) -> Self:
         """The outline of `recording`, for results whose episodes start and stop at `edges`."""
-        edges = np.concatenate([edges, recording.gaps, [0, recording.n_rows]]).astype(np.int64)
-        rows = np.unique(np.clip(np.concatenate([edges - 1, edges]), 0, recording.n_rows - 1))
+        edges = np.concatenate([edges, recording.gaps, [0, recording.n_rows]]).astype(np.int64, copy=False)
+        rows = _rows_beside(edges, recording.n_rows)
         marks = pl.DataFrame({"row": rows, "source_row": recording.source_rows_at(rows)})
         if (times := recording.time_at(rows)) is not None:
             marks = marks.with_columns(time=times, seconds=pl.Series(recording.seconds_at(rows)))
@@ -46,3 +46,12 @@ class Outline:
     def marks_at(self, rows: Ints) -> pl.DataFrame:
         """The marks of `rows`, each of which lies beside an edge."""
         return self.marks[np.searchsorted(self.marks["row"].to_numpy(), rows)]
+
+
+def _rows_beside(edges: Ints, n_rows: int) -> Ints:
+    if 16 * len(edges) < n_rows:
+        return np.unique(np.clip(np.concatenate([edges - 1, edges]), 0, n_rows - 1))
+    # The classical methods can have more edges than there are rows, and then flags are many times faster.
+    is_edge = np.zeros(n_rows + 1, dtype=bool)
+    is_edge[edges.clip(0, n_rows)] = True
+    return np.flatnonzero(is_edge[:-1] | is_edge[1:])
