@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 from cyclopts import Parameter
 
-from regimes.cli.output import Output, command_line, print_json, print_lines
+from regimes.cli.output import MODEL_FILE, Output, command_line, print_json, print_lines
 from regimes.cli.reading import File, Reading
 from regimes.cli.settings import given
 from regimes.cli.terminal import note, working
 
 if TYPE_CHECKING:
+    from regimes.models.drift import DriftModel
     from regimes.recording import Recording
     from regimes.results.drift import Drift
 
@@ -80,33 +81,46 @@ def drift(
     with working():
         recording = reading.read(file)
         model.fit(recording)
-    deliver_drift(model.drift_, recording, output)
+    deliver_drifts([model.drift_], [recording], output, model)
     return 0 if model.n_sources_ else 1
 
 
-def deliver_drift(result: "Drift", recording: "Recording", output: Output) -> None:
-    """Write all the files or none, then print the result."""
+def deliver_drifts(
+    results: "list[Drift]", recordings: "list[Recording]", output: Output, model: "DriftModel | None" = None
+) -> None:
+    """Write all the files or none, then print the results."""
+    from regimes.presentation.document import VERSION
     from regimes.presentation.drift_summary import drift_document, drift_lines
+    from regimes.presentation.exports import file_prefixes
     from regimes.runtime.files import staged
 
-    for message in result.notes:
-        note(message)
-    if output.out is not None and result.sources:
+    titles = [f"{result.outline.name}: " if len(results) > 1 else "" for result in results]
+    for title, result in zip(titles, results, strict=True):
+        for message in result.notes:
+            note(title + message)
+    if output.out is not None and results[0].sources:
         from regimes.presentation.report import drift_report
 
+        prefixes = file_prefixes([result.outline for result in results])
         with staged(output.out) as folder:
-            write_drift_tables(result, recording, folder)
-            (folder / "report.html").write_text(drift_report(result, recording, command_line()), "utf-8")
+            for result, recording, prefix in zip(results, recordings, prefixes, strict=True):
+                write_drift_tables(result, recording, folder, prefix)
+                (folder / f"{prefix}report.html").write_text(drift_report(result, recording, command_line()), "utf-8")
+            if model is not None:
+                model.save(folder / MODEL_FILE)
     if output.json:
-        print_json(drift_document(result))
+        documents = [drift_document(result) for result in results]
+        print_json({"version": VERSION, "recordings": documents} if len(documents) > 1 else documents[0])
     else:
-        print_lines(drift_lines(result))
+        for title, result in zip(titles, results, strict=True):
+            headline, *lines = drift_lines(result)
+            print_lines([title + headline, *lines, *([""] if title else [])])
 
 
-def write_drift_tables(result: "Drift", recording: "Recording", folder: Path) -> None:
+def write_drift_tables(result: "Drift", recording: "Recording", folder: Path, prefix: str = "") -> None:
     from regimes.presentation.drift_tables import alarms_table, sources_table, weights_table
     from regimes.presentation.text import write_table
 
-    write_table(weights_table(result, recording), folder / "weights.csv")
-    write_table(sources_table(result), folder / "sources.csv")
-    write_table(alarms_table(result), folder / "alarms.csv")
+    write_table(weights_table(result, recording), folder / f"{prefix}weights.csv")
+    write_table(sources_table(result), folder / f"{prefix}sources.csv")
+    write_table(alarms_table(result), folder / f"{prefix}alarms.csv")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from regimes.cli.output import Output
+from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, Reading
 from regimes.cli.settings import Biclustering, Classical, Scan, given
 from regimes.cli.terminal import working
@@ -18,7 +18,7 @@ def find(
     n_regimes: int | None = None,
     min_duration: str | None = None,
     as_published: bool = False,
-    output: Output = Output(),
+    output: RegimeOutput = RegimeOutput(),
     reading: Reading = Reading(),
     scan: Scan = Scan(),
     biclustering: Biclustering = Biclustering(),

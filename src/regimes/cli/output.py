@@ -12,11 +12,14 @@ from cyclopts import Parameter
 
 from regimes.cli.terminal import note
 from regimes.presentation.text import printable
+from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
     from regimes.models.base import RegimeModel
     from regimes.recording import Recording
     from regimes.results.finding import Finding
+
+MODEL_FILE = "model.regimes"
 
 
 @Parameter(name="*", group="Output")
@@ -29,10 +32,9 @@ class Output:
 
     def deliver(self, finding: "Finding", recordings: "list[Recording]", model: "RegimeModel | None" = None) -> None:
         """Write all the files or none, then print the result."""
+        from regimes.models.base import PredictingModel
         from regimes.presentation.document import finding_document
         from regimes.presentation.summary import summary_lines
-        from regimes.presentation.tables import channels_table, episodes_table
-        from regimes.presentation.text import write_table
         from regimes.runtime.files import staged
 
         for message in finding.notes:
@@ -41,13 +43,41 @@ class Output:
             from regimes.presentation.report import finding_report
 
             with staged(self.out) as folder:
-                write_table(episodes_table(finding), folder / "episodes.csv")
-                write_table(channels_table(finding), folder / "channels.csv")
+                self._write_tables(finding, recordings, folder)
+                if isinstance(model, PredictingModel):
+                    model.save(folder / MODEL_FILE)
                 (folder / "report.html").write_text(finding_report(finding, recordings, command_line()), "utf-8")
         if self.json:
             print_json(finding_document(finding))
         else:
             print_lines(summary_lines(finding))
+
+    def _write_tables(self, finding: "Finding", recordings: "list[Recording]", folder: Path) -> None:
+        from regimes.presentation.exports import write_finding_tables
+
+        write_finding_tables(finding, folder)
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class RegimeOutput(Output):
+    labels: bool = False
+    """Also write labels.csv, with the regime of each row."""
+    bids: bool = False
+    """Also write the episodes as BIDS events: events.tsv."""
+
+    def __post_init__(self) -> None:
+        if self.out is None and (self.labels or self.bids):
+            raise RegimesError(f"--{'labels' if self.labels else 'bids'} writes a file. Give its folder with --out.")
+
+    def _write_tables(self, finding: "Finding", recordings: "list[Recording]", folder: Path) -> None:
+        from regimes.presentation.exports import write_bids_events, write_labels
+
+        if self.bids:
+            write_bids_events(finding, folder)
+        if self.labels:
+            write_labels(finding, recordings, folder / "labels.csv")
+        super()._write_tables(finding, recordings, folder)
 
 
 def command_line() -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from regimes.models.matching import check_rate
 from regimes.models.monitor_rows import LiveClock, Places, live_rows
 from regimes.models.tracking import Settled, Tracker
 from regimes.results.events import DriftAlarm, Event, RegimeEntered, UnknownBehaviour
@@ -65,6 +66,10 @@ class Monitor(ABC):
             events += self._push(values[start:stop])
             self.n_rows += stop - start
         return self._places.located(events)
+
+    def check_rate(self, rate: float | None) -> None:
+        """Refuse a stream whose rows a second, known from elsewhere than its times, are not the model's."""
+        check_rate(self._fitted.rate, rate, "the stream")
 
     def flush(self) -> list[Event]:
         """The events of the rows that are still waiting, at the end of a stream. Later rows start after a gap."""

@@ -11,7 +11,8 @@ import polars as pl
 from regimes.models.matching import array_width, check_rate
 from regimes.recording import Recording
 from regimes.recording.arrays import as_matrix
-from regimes.recording.clock import PAUSE, rate_and_gaps, ticks_a_second
+from regimes.recording.clock import ticks_a_second
+from regimes.recording.steps import PAUSE, rate_and_gaps
 from regimes.recording.frames import as_table
 from regimes.recording.recording import checked_time
 from regimes.results.events import Event
@@ -110,11 +111,10 @@ class LiveClock:
         if self._first_steps is None:
             return
         steps = np.concatenate([self._first_steps, steps[:_MOST_STEPS_FOR_A_RATE]])
-        # Many rows of one packet say little, so wait for steps as long as the model's, or for very many.
+        # The rows of one packet say little, so wait for steps as long as the model's, or for very many.
         long = np.count_nonzero(steps * (self._rate or 1) > 0.5)
-        if (long < _TICKS_FOR_A_RATE and len(steps) < (64 * _TICKS_FOR_A_RATE if long else 4 * _TICKS_FOR_A_RATE)) or (
-            np.count_nonzero(steps) < 8 and len(steps) < _MOST_STEPS_FOR_A_RATE
-        ):
+        enough = long >= _TICKS_FOR_A_RATE or len(steps) >= _TICKS_FOR_A_RATE * (64 if long else 16)
+        if not (enough and np.count_nonzero(steps) >= 8) and len(steps) < _MOST_STEPS_FOR_A_RATE:
             self._first_steps = steps
         else:
             check_rate(self._rate, rate_and_gaps(steps)[0], "the stream")

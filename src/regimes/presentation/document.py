@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from regimes.presentation.tables import shares, time_spent_table
+from regimes.results.events import Event, UnknownBehaviour
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime
 
@@ -26,6 +28,14 @@ def finding_document(finding: Finding) -> dict[str, Any]:
         "regimes": [_regime(*pair, several) for pair in zip(finding.regimes, shares(finding), strict=True)],
         "notes": [*(note for outline in finding.outlines for note in outline.notes), *finding.notes],
     }
+
+
+def event_document(event: Event) -> dict[str, Any]:
+    """One line of `regimes watch`. A time is ISO 8601 text, or seconds."""
+    entry = {"event": event.kind, **vars(event)}
+    if isinstance(event.time, datetime):
+        entry["time"] = event.time.isoformat()
+    return entry | ({"regime": event.regime, "name": None} if isinstance(event, UnknownBehaviour) else {})
 
 
 def _recording(finding: Finding, index: int) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from regimes.presentation.text import write_table
 from regimes.recording import Recording
 from regimes.recording.options import option
 from regimes.results.finding import Finding
+from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import report
 
@@ -49,30 +50,30 @@ def write_bids_events(finding: Finding, folder: Path) -> None:
     """events.tsv, or one such file for each of several recordings. Onsets are seconds since the first row."""
     titles = {regime.id: regime.title for regime in finding.regimes}
     table = episodes_table(finding)
-    for index, (outline, name) in enumerate(zip(finding.outlines, _event_files(finding), strict=True)):
-        check_has_clock(outline.name, outline.rate)
+    for index, (outline, prefix) in enumerate(zip(finding.outlines, file_prefixes(finding.outlines), strict=True)):
+        _check_has_clock(outline.name, outline.rate)
         own = table.filter(recording=recording_title(finding.outlines, index)) if "recording" in table else table
         events = own.select(
             onset=outline.marks_at(own["start"].to_numpy())["seconds"].round(9),
             duration="seconds",
             trial_type=pl.col("regime").replace_strict(titles, return_dtype=pl.String) if titles else pl.col("regime"),
         )
-        write_table(events, folder / name, "\t", float_scientific=False)
+        write_table(events, folder / f"{prefix}events.tsv", "\t", float_scientific=False)
 
 
-def check_has_clock(name: str, rate: float | None) -> None:
+def _check_has_clock(name: str, rate: float | None) -> None:
     if not rate:
         raise RegimesError(
             f"BIDS events are in seconds, and {name or 'the recording'} has no clock. Give {option('rate')}."
         )
 
 
-def _event_files(finding: Finding) -> list[str]:
-    """sub-01_task-rest_eeg.edf gets sub-01_task-rest_events.tsv, as BIDS has it."""
-    if len(finding.outlines) == 1:
-        return ["events.tsv"]
-    stems = [re.sub(r"[^\w-]", "_", outline.name.partition(".")[0])[:60] or "recording" for outline in finding.outlines]
+def file_prefixes(outlines: Sequence[Outline]) -> list[str]:
+    """What starts the names of each recording's own files. sub-01_eeg.edf gets sub-01_, as BIDS has it."""
+    if len(outlines) == 1:
+        return [""]
+    stems = [re.sub(r"[^\w-]", "_", outline.name.partition(".")[0])[:60] or "recording" for outline in outlines]
     stems = [re.sub(r"^(sub-.+)_[a-z]+$", r"\1", stem) for stem in stems]
     if len({stem.casefold() for stem in stems}) < len(stems):
         stems = [f"{stem}_{index}" for index, stem in enumerate(stems)]
-    return [f"{stem}_events.tsv" for stem in stems]
+    return [f"{stem}_" for stem in stems]

@@ -52,15 +52,27 @@ def summary_lines(finding: Finding) -> Iterator[str]:
     yield headline(finding)
     episodes = episodes_table(finding)
     for regime, share in zip(finding.regimes, shares(finding), strict=True):
-        title = f"Regime {regime.id}" + (f" ({regime.name})" if regime.name else "")
-        incoherence = "" if regime.incoherence is None else f", H = {regime.incoherence:.3g}"
         yield ""
-        yield f"{title}: {percent(share)} of the time, {counted(len(regime.episodes), 'episode')}{incoherence}"
-        yield f"  channels: {definition(regime, _LISTED)}"
+        yield from _introduced(regime, share)
         yield from (f"  {line}" for line in span_lines(episodes.filter(regime=regime.id), _LISTED))
     if len(finding.outlines) > 1 and finding.regimes:
         yield ""
         yield from time_spent_lines(finding)
+
+
+def regime_lines(finding: Finding) -> Iterator[str]:
+    """Each regime with its share of the time and its channels."""
+    if not finding.regimes:
+        yield "No regime."
+    for regime, share in zip(finding.regimes, shares(finding), strict=True):
+        yield from _introduced(regime, share)
+
+
+def _introduced(regime: Regime, share: float) -> Iterator[str]:
+    title = f"Regime {regime.id}" + (f" ({regime.name})" if regime.name else "")
+    incoherence = "" if regime.incoherence is None else f", H = {regime.incoherence:.3g}"
+    yield f"{title}: {percent(share)} of the time, {counted(len(regime.episodes), 'episode')}{incoherence}"
+    yield f"  channels: {definition(regime, _LISTED)}"
 
 
 def time_spent_lines(finding: Finding) -> Iterator[str]:

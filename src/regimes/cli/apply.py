@@ -1,0 +1,62 @@
+"""`regimes apply`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from regimes.cli.drift import deliver_drifts
+from regimes.cli.output import RegimeOutput
+from regimes.cli.reading import File, Reading
+from regimes.cli.terminal import note, working
+from regimes.runtime.errors import RegimesError
+
+
+def apply(
+    model: Path,
+    files: list[File],
+    /,
+    *,
+    drift: bool = False,
+    output: RegimeOutput = RegimeOutput(),
+    reading: Reading = Reading(),
+) -> None:
+    """Label new recordings with a saved model, or weigh them with a saved drift model.
+
+    Parameters
+    ----------
+    model
+        The model.regimes that --out wrote.
+    files
+        The recordings; - for standard input. Channels are matched by name.
+    drift
+        In place of labels, the weights of the model's regimes over time, which show gradual passages.
+    """
+    from regimes.models.base import PredictingModel
+    from regimes.models.model_file import load
+
+    fitted = load(model)
+    has_regimes = isinstance(fitted, PredictingModel)
+    if (drift or not has_regimes) and (output.labels or output.bids):
+        raise RegimesError("--labels and --bids are for labels, and this gives weights. Drop them.")
+    reading = for_channels(reading, fitted.feature_names_in_.tolist())
+    with working():
+        recordings = [reading.read(file) for file in files]
+        result = fitted.drift(recordings) if drift and has_regimes else fitted.apply(recordings)
+    outlines = [each.outline for each in result] if isinstance(result, list) else result.outlines
+    for recording, outline in zip(recordings, outlines, strict=True):
+        for remark in outline.notes[len(recording.notes) :]:
+            note(f"{recording.name}: {remark}")
+    if isinstance(result, list):
+        deliver_drifts(result, recordings, output)
+    else:
+        output.deliver(result, recordings)
+
+
+def for_channels(reading: Reading, channels: list[str]) -> Reading:
+    """The options that read exactly a model's channels, even one that is constant in the new file."""
+    excluded = {part.strip() for entry in reading.exclude or () for part in (entry, *entry.split(","))}
+    if needed := [channel for channel in channels if channel in excluded]:
+        raise RegimesError(f"The model needs the channel {needed[0]!r}. Drop it from --exclude, or fit without it.")
+    chosen = {part.strip() for entry in reading.channels or () for part in (entry, *entry.split(","))}
+    if chosen and (needed := [channel for channel in channels if channel not in chosen]):
+        raise RegimesError(f"The model needs the channel {needed[0]!r}. Drop --channels: the model chooses them.")
+    return replace(reading, channels=channels)

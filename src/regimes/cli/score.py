@@ -1,0 +1,100 @@
+"""`regimes score`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from regimes.cli.find import Method
+from regimes.cli.output import print_json, print_lines
+from regimes.cli.reading import File, Reading
+from regimes.cli.settings import Biclustering, Classical, Scan, given
+from regimes.cli.terminal import note, working
+from regimes.runtime.errors import RegimesError
+
+
+def score(
+    file: File,
+    /,
+    *,
+    truth: str,
+    model: Path | None = None,
+    method: Method | None = None,
+    n_regimes: int | None = None,
+    min_duration: str | None = None,
+    as_published: bool = False,
+    tolerance: str | None = None,
+    json: bool = False,
+    reading: Reading = Reading(),
+    scan: Scan = Scan(),
+    biclustering: Biclustering = Biclustering(),
+    classical: Classical = Classical(),
+) -> None:
+    """Compare the regimes that are found with your own labels.
+
+    Parameters
+    ----------
+    file
+        The recording; - for standard input.
+    truth
+        The column with your labels, numbers or text. It is never a channel. Rows with -1 or nothing are left out.
+    model
+        Score this saved model's labels, in place of a new fit.
+    method
+        As for find. Default: auto.
+    n_regimes
+        As for find.
+    min_duration
+        As for find.
+    as_published
+        As for find.
+    tolerance
+        How far a boundary may be off: rows, or a duration such as 2s. Default: 1% of the scored rows.
+    json
+        Print one JSON document in place of the table.
+    """
+    from regimes import metrics
+    from regimes.classical.methods import estimator
+    from regimes.models.base import PredictingModel
+    from regimes.models.model_file import load
+    from regimes.presentation.document import VERSION
+    from regimes.presentation.summary import headline
+    from regimes.recording import rows_in
+
+    truth = " ".join(truth.split())
+    if any(truth in (entry, *map(str.strip, entry.split(","))) for entry in reading.channels or ()):
+        raise RegimesError(f"{truth!r} is the truth, so it cannot be a channel too. Drop it from --channels.")
+    reading = replace(reading, exclude=[*(reading.exclude or ()), truth])
+    groups, loose = (scan, biclustering, classical), {"n_regimes": n_regimes, "min_duration": min_duration}
+    if model is None:
+        chosen = estimator(method or "auto", as_published)
+        chosen.set_params(**given(method or "auto", chosen.get_params(), *groups, **loose))
+    else:
+        settings = [method, as_published or None, *loose.values(), *(v for g in groups for v in asdict(g).values())]
+        if any(value is not None for value in settings):
+            raise RegimesError("A saved model has its own settings. Drop the method's options, or drop --model.")
+        chosen = load(model)
+        if not isinstance(chosen, PredictingModel):
+            raise RegimesError(f"{model} is a drift model, which gives weights and no labels to score.")
+        if truth in chosen.feature_names_in_:
+            raise RegimesError(f"The model was fitted on {truth!r}, the truth. Fit it again with --exclude.")
+    with working():
+        recording = reading.read(file)
+        labels = recording.column(truth)
+        rows = None if tolerance is None else 0 if tolerance == "0" else rows_in(tolerance, recording.rate, "tolerance")
+        finding = chosen.apply(recording) if model is not None else chosen.fit(recording).finding_
+        scores = metrics.score(labels, finding.labels(), rows)
+    for message in finding.notes:
+        note(message)
+    if json:
+        extent = {"rows": recording.n_rows, "channels": finding.outlines[0].channels}
+        print_json({"version": VERSION, "method": finding.method, "truth": truth, **extent, **asdict(scores)})
+    else:
+        print_lines(
+            [
+                headline(finding),
+                f"Against {truth!r}, on the {scores.n_scored:,} rows that have a label:",
+                f"  ARI          {scores.ari:6.3f}",
+                f"  AMI          {scores.ami:6.3f}",
+                f"  covering     {scores.covering:6.3f}",
+                f"  boundary F1  {scores.boundary_f1:6.3f}  within {scores.tolerance:,} rows",
+            ]
+        )

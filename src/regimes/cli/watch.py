@@ -1,0 +1,68 @@
+"""`regimes watch`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from regimes.cli.apply import for_channels
+from regimes.cli.output import print_json
+from regimes.cli.reading import File, Reading
+from regimes.cli.terminal import note
+from regimes.runtime.errors import RegimesError
+
+if TYPE_CHECKING:
+    from regimes.results.events import Event
+
+
+def watch(
+    model: Path,
+    file: File = "-",
+    /,
+    *,
+    follow: Annotated[bool, Parameter(negative="--no-follow")] = True,
+    reading: Reading = Reading(),
+) -> None:
+    """Follow a growing file or standard input with a saved model, and print one JSON event a line.
+
+    Parameters
+    ----------
+    model
+        The model.regimes that --out wrote.
+    file
+        Delimited text, read from its start; - for standard input.
+    follow
+        At the end of the file, wait for more, until Ctrl-C.
+    """
+    from regimes.models.model_file import load
+    from regimes.presentation.summary import counted
+    from regimes.recording.following import arriving
+    from regimes.recording.formats import name_of
+    from regimes.recording.live_text import live_rows
+    from regimes.recording.options import Options
+
+    if reading.sheet or reading.variable:
+        raise RegimesError("watch follows delimited text, which has no sheets or variables.")
+    monitor = load(model).monitor()
+    options = Options(**for_channels(reading, list(monitor.channels)).options)
+    monitor.check_rate(options.rate)
+    name = name_of(file)
+    pace = f"Events come at most {counted(monitor.delay, 'row')} late." if monitor.delay else "Alarms come at once."
+    note(f"Watching {name}. {pace}")
+    try:
+        for rows in live_rows(arriving(file, follow), options, lambda message: note(f"{name}: {message}")):
+            _print(monitor.update(rows.values, time=rows.time, source_rows=rows.source_rows))
+    except RegimesError as error:
+        _print(monitor.flush())
+        raise RegimesError(f"{name}: {error}") from error
+    _print(monitor.flush())
+
+
+def _print(events: "Sequence[Event]") -> None:
+    from regimes.presentation.document import event_document
+
+    for event in events:
+        print_json(event_document(event))
+    sys.stdout.flush()
