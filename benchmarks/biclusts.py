@@ -1,6 +1,8 @@
 """The speed of the scan and of BiclusTS, beside a direct solve and skchange.
 
 python benchmarks/biclusts.py [--threads 1] [--data FOLDER]
+
+On one thread the figures are processor time, which other work disturbs less; on more, elapsed time.
 """
 
 import argparse
@@ -8,12 +10,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from skchange.detectors import MovingWindow
-from timing import best_seconds, equal_threads, show
+from timing import best_seconds, equal_threads, processor_clock, show
 
 import regimes
 
@@ -36,18 +40,16 @@ def direct_lsdd(
     return 2 * h @ theta - theta @ overlap @ theta
 
 
-def in_memory() -> None:
+def in_memory(timed: Callable[..., float]) -> None:
     values, rng = recording(ROWS, CHANNELS), np.random.default_rng(0)
     estimators = {
         "Segmenter": regimes.Segmenter("scan", window=WINDOW, jump=JUMP),
         "BiclusTS": regimes.BiclusTS(WINDOW, JUMP),
     }
-    seconds = {name: best_seconds(partial(model.fit, values), 9) for name, model in estimators.items()}
+    seconds = {name: timed(partial(model.fit, values), 9) for name, model in estimators.items()}
     pairs = [values[s : s + 2 * WINDOW, 0].reshape(2, -1) for s in rng.integers(ROWS - 2 * WINDOW, size=100)]
-    direct = (
-        best_seconds(lambda: [direct_lsdd(a, b, rng) for a, b in pairs]) / 100 * CHANNELS * (ROWS - 2 * WINDOW) / JUMP
-    )
-    peer = best_seconds(lambda: MovingWindow(bandwidth=WINDOW).fit(values).predict(values), 9)
+    direct = timed(lambda: [direct_lsdd(a, b, rng) for a, b in pairs]) / 100 * CHANNELS * (ROWS - 2 * WINDOW) / JUMP
+    peer = timed(lambda: MovingWindow(bandwidth=WINDOW).fit(values).predict(values), 9)
     for name, taken in {**seconds, "direct solve (from 100 pairs)": direct, "skchange MovingWindow": peer}.items():
         show(f"{name}, seconds", taken)
     show("direct solve / Segmenter", direct / seconds["Segmenter"], at_least=500)
@@ -56,26 +58,26 @@ def in_memory() -> None:
     for what, shape in (("rows", (10 * ROWS, CHANNELS)), ("channels", (ROWS, 10 * CHANNELS))):
         larger = recording(*shape)
         for name, model in estimators.items():
-            show(
-                f"{name}, ten times the {what}", best_seconds(partial(model.fit, larger), 5) / seconds[name], at_most=12
-            )
+            show(f"{name}, ten times the {what}", timed(partial(model.fit, larger), 5) / seconds[name], at_most=12)
 
 
-def command_line(file: Path) -> None:
-    run = partial(subprocess.run, check=True, capture_output=True)
-    floor = f"import {DEPENDENCIES}; polars.read_csv({str(file)!r}, infer_schema_length=None)"
+def command_line(timed: Callable[..., float], file: Path, threads: int) -> None:
+    floor = [sys.executable, "-c", f"import {DEPENDENCIES}; polars.read_csv({str(file)!r}, infer_schema_length=None)"]
     with tempfile.TemporaryDirectory() as scratch:
         options = ["--method", "biclusts", "--window", "90", "--jump", "30", "--delta", "0.01", "--out", scratch]
         command = [sys.executable, "-m", "regimes", "find", str(file), *options]
-        find = partial(run, command, env=os.environ | {"NUMBA_CACHE_DIR": f"{scratch}/compiled"})
-        show("regimes find, first run ever, seconds", best_seconds(find, 1, warm_up=False))
-        second = best_seconds(find, 5, warm_up=False)
-    show("regimes find, later runs, seconds", second)
-    show(
-        "regimes find / importing and reading",
-        second / best_seconds(partial(run, [sys.executable, "-c", floor]), 5),
-        at_most=1.5,
-    )
+        settings = {f"{library}_THREADS": str(threads) for library in ("OPENBLAS_NUM", "NUMBA_NUM", "POLARS_MAX")}
+        # Both sides keep their bytecode, as an installed package does.
+        settings |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{scratch}/bytecode"}
+        settings["NUMBA_CACHE_DIR"] = f"{scratch}/compiled"
+        run = partial(subprocess.run, check=True, capture_output=True, env=os.environ | settings)
+        run(floor)
+        show("regimes find, first run ever, seconds", timed(partial(run, command), 1, warm_up=False))
+        rounds = [[timed(partial(run, each), 1, warm_up=False) for each in (command, floor)] for _ in range(5)]
+    later, importing = np.min(rounds, axis=0)
+    show("regimes find, later runs, seconds", later)
+    show("importing the dependencies and reading the file, seconds", importing)
+    show("regimes find / importing and reading", later / importing, at_most=1.5)
 
 
 if __name__ == "__main__":
@@ -83,7 +85,8 @@ if __name__ == "__main__":
     parser.add_argument("--threads", type=int, default=1, help="skchange uses one, however many it is given")
     parser.add_argument("--data", type=Path, help="the folder with snowboard.csv, to time the command")
     arguments = parser.parse_args()
+    timer = partial(best_seconds, clock=processor_clock if arguments.threads == 1 else time.perf_counter)
     with equal_threads(arguments.threads):
-        in_memory()
+        in_memory(timer)
     if arguments.data:
-        command_line(arguments.data / "snowboard.csv")
+        command_line(timer, arguments.data / "snowboard.csv", arguments.threads)

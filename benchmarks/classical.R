@@ -1,6 +1,6 @@
 # Times one call of R's biclust for classical.py.
 # Arguments: a file of column-major doubles, its rows, its columns, the method, then settings as name=number.
-# Prints the shortest time in seconds, then a line "rows columns" for each bicluster.
+# Prints the processor seconds of its start and of the fastest call, then a line "rows columns" for each bicluster.
 suppressMessages(library(biclust))
 given <- commandArgs(trailingOnly = TRUE)
 shape <- as.integer(given[2:3])
@@ -10,8 +10,11 @@ settings <- setNames(lapply(pairs, function(pair) as.numeric(pair[2])), sapply(p
 run <- function() {
   set.seed(0)
   seconds <- system.time(capture.output(found <<- do.call(biclust, c(list(quote(x), get(given[4])()), settings))))
-  seconds[["elapsed"]]
+  seconds[["user.self"]] + seconds[["sys.self"]]
 }
+# Tell classical.py what the start cost, so that it can take that off the time of a run that it stops.
+cat(sum(proc.time()[1:2]), "\n")
+flush(stdout())
 seconds <- run()
 if (seconds < 0.5) seconds <- min(seconds, run(), run())
 cat(seconds, "\n")

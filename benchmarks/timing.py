@@ -1,5 +1,6 @@
 """Side-by-side timing, shared by the benchmarks."""
 
+import resource
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,15 +10,23 @@ from threadpoolctl import threadpool_limits
 import regimes
 
 
-def best_seconds(job: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> float:
+def processor_clock() -> float:
+    """The processor time of this process and its finished children. For work on one thread, on a busy machine."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def best_seconds(
+    job: Callable[[], object], repeats: int = 3, warm_up: bool = True, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The shortest of several runs, which is the one that the machine's noise touched least."""
     if warm_up:
         job()
     times = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         job()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times)
 
 
