@@ -67,7 +67,7 @@ class Prototype:
     radius: float
 
 
-def prototypes(segments: Segments, found: Sequence[Bicluster], overlap: bool) -> tuple[Prototype, ...]:
+def prototypes(segments: Segments, found: Sequence[Bicluster], overlap: bool, delta: float) -> tuple[Prototype, ...]:
     """One for each bicluster, in the order found, with regimes numbered by first appearance."""
     numbers = np.argsort(np.argsort([bicluster.segments[0] for bicluster in found], kind="stable"))
     free = np.ones(len(segments.lengths), dtype=bool)
@@ -78,7 +78,7 @@ def prototypes(segments: Segments, found: Sequence[Bicluster], overlap: bool) ->
         member = np.zeros_like(free)
         member[bicluster.segments] = True
         votes = np.where(member, 1, -1) * segments.lengths
-        radius = _separating(distances[free], votes[free])
+        radius = _separating(distances[free], votes[free], delta)
         result.append(Prototype(int(number), bicluster.channels, union, radius))
         if not overlap:
             free &= ~member
@@ -97,9 +97,12 @@ def assigned(segments: Segments, known: Sequence[Prototype], overlap: bool) -> d
     return members
 
 
-def _separating(distances: Floats, votes: Ints) -> float:
-    """The radius that gets most rows right: midway to the nearest outsider, but at most twice the last member."""
+def _separating(distances: Floats, votes: Ints, delta: float) -> float:
+    """The radius that gets most rows right: midway to the nearest outsider, but at most twice the last member.
+
+    A few members lie closer to their own union than new segments will, so twice `delta` is always allowed.
+    """
     order = np.argsort(distances, kind="stable")
     ranked = np.append(distances[order], np.inf)
     last = np.cumsum(votes[order]).argmax()
-    return float(min((ranked[last] + ranked[last + 1]) / 2, 2 * ranked[last] + 1e-9))
+    return float(min((ranked[last] + ranked[last + 1]) / 2, 2 * max(ranked[last], delta) + 1e-9))

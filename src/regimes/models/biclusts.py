@@ -144,7 +144,7 @@ class BiclusTS(PredictingModel):
         )
         self.biclusters_ = tuple(islice(search, self.max_regimes))
         self.scanner_ = scanner
-        self.prototypes_ = prototypes(segments, self.biclusters_, self.overlap)
+        self.prototypes_ = prototypes(segments, self.biclusters_, self.overlap, self.delta)
         self.background_ = segments.described.union(np.arange(len(segments.spans)), np.arange(len(scanner.channels)))
         regimes = []
         for bicluster, prototype in zip(self.biclusters_, self.prototypes_, strict=True):
