@@ -31,10 +31,10 @@ def codes(labels: Any) -> Ints:
         column = column.cast(pl.String).str.strip_chars()
         unlabelled = column.is_in(_NO_LABEL)
     # Labels come in runs, so only the first of each needs ranking.
-    firsts = column.ne_missing(column.shift()).scatter(0, True).arg_true() if len(column) else pl.Series([], dtype=int)
+    firsts = np.flatnonzero(column.ne_missing(column.shift()).to_numpy() | (np.arange(len(column)) == 0))
     ranks = column.gather(firsts).rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
     ranks[unlabelled.gather(firsts).fill_null(True).to_numpy()] = -1
-    return np.repeat(ranks, np.diff(firsts.to_numpy().astype(np.int64), append=len(column)))
+    return np.repeat(ranks, np.diff(firsts, append=len(column)))
 
 
 def _column(labels: Any) -> pl.Series:

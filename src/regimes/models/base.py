@@ -174,7 +174,7 @@ class PredictingModel(Saved, RegimeModel):
 
     def _matched(self, X: Any) -> list[Recording]:
         """`X` as recordings with the fitted channels and rate."""
-        recordings = matched(X, self._outline)
+        recordings = matched(X, self._outline, type(self).__name__)
         rate = next(filter(None, (outline.rate for outline in self.finding_.outlines)), None)
         for recording in recordings:
             check_rate(rate, recording.rate, recording.name)

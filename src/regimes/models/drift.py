@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from regimes.drift.alarm import Watcher
@@ -15,7 +15,7 @@ from regimes.models.matching import matched
 from regimes.models.monitor import DriftMonitor, Monitor
 from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.drift_tables import alarms_table, sources_table
-from regimes.recording import Length, as_recordings, is_several
+from regimes.recording import Length, Recording, as_recordings, is_several
 from regimes.results.drift import Alarm, Drift, Source
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
+class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Explain a recording as a few sources behind a switch whose odds θ(t) drift.
 
     Parameters
@@ -98,17 +98,21 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, BaseEstimator):  #
 
     def apply(self, X: Any) -> Drift | list[Drift]:
         """The whole result for other recordings, from the fitted sources and reference."""
-        drifts = [self._fitted.apply(recording) for recording in matched(X, self._outline)]
+        drifts = [self._fitted.apply(recording) for recording in self._matched(X)]
         return drifts if is_several(X) else drifts[0]
 
     def transform(self, X: Any) -> Floats | list[Floats]:
         """The weights of the fitted sources in other recordings, rows × sources."""
-        recordings = matched(X, self._outline)
+        recordings = self._matched(X)
         weights = [self._fitted.weigh(each)[0].at(np.arange(each.n_rows)) for each in recordings]
         return weights if is_several(X) else weights[0]
 
     def fit_transform(self, X: Any, y: object = None) -> Floats | list[Floats]:
         return self.fit(X).weights_at()
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The columns of `transform`, for a pipeline's `set_output`."""
+        return np.array([f"weight_{source.id}" for source in self.sources_], dtype=object)
 
     def weights_at(self, rows: ArrayLike | None = None) -> Floats | list[Floats]:
         """θ at these rows, or at all: rows × sources, each row summing to 1. A list after a fit on a list."""
@@ -183,6 +187,9 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, BaseEstimator):  #
     @property
     def _outline(self) -> Outline:
         return self.drift_.outline
+
+    def _matched(self, X: Any) -> list[Recording]:
+        return matched(X, self._outline, type(self).__name__)
 
     def _per_recording(self, values: list[Value]) -> Value | list[Value]:
         return values if self._several else values[0]

@@ -11,12 +11,12 @@ from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError
 
 
-def matched(X: Any, fitted: Outline) -> list[Recording]:
+def matched(X: Any, fitted: Outline, estimator: str) -> list[Recording]:
     """`X` as recordings with the fitted channels, found by name, in the fitted order."""
     width = array_width(fitted)
     for part in X if is_several(X) else [X]:
         if isinstance(part, np.ndarray) and part.ndim in (1, 2) and not part.dtype.names:
-            _check_array(1 if part.ndim == 1 else part.shape[1], width, fitted)
+            _check_array(part.shape, width, fitted, estimator)
     recordings = as_recordings(X, fitted.channels)
     for recording in recordings:
         recording.notes += tuple(
@@ -41,9 +41,11 @@ def check_rate(fitted: float | None, rate: float | None, name: str = "") -> None
         )
 
 
-def _check_array(given: int, width: int | None, fitted: Outline) -> None:
+def _check_array(shape: tuple[int, ...], width: int | None, fitted: Outline, estimator: str) -> None:
+    given = shape[1] if len(shape) > 1 else 1
     if width is not None and given != width:
-        raise RegimesError(f"X has {given} features, but the model is expecting {width} features as input.")
+        cure = "Give the fitted columns." if len(shape) > 1 else "Reshape your data to rows × channels."
+        raise RegimesError(f"X has {given} features, but {estimator} is expecting {width} features as input. {cure}")
     if width is None and not all(name[:1] == "x" and name[1:].isdecimal() for name in fitted.channels):
         raise RegimesError(
             f"Channels such as {fitted.channels[0]!r} are matched by name, and an array has none. "

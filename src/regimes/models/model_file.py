@@ -56,7 +56,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """The fitted `RegimeFinder`, `BiclusTS` or `DriftModel` in a model file. Nothing in the file is run as code."""
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except (OSError, ValueError) as error:
         raise RegimesError(f"Cannot open {path}: {getattr(error, 'strerror', None) or error}.") from error
     try:
@@ -119,8 +119,8 @@ def _state_hints(kind: Kind) -> dict[str, Any]:
 
 
 def _packed(model: Any) -> dict[str, bytes]:
-    name = type(model).__name__
-    if name not in _KINDS or type(model) is not _kind(name).estimator:
+    name, own_type = type(model).__name__, type(model)
+    if name not in _KINDS or own_type is not _kind(name).estimator:
         raise TypeError(f"a model file holds one of {', '.join(_KINDS)}, not a {name}")
     kind = _kind(name)
     packer, hints, settings = Packer(kind.types), _state_hints(kind), model.get_params(deep=False)

@@ -12,15 +12,15 @@ from regimes.models.matching import array_width, check_rate
 from regimes.recording import Recording
 from regimes.recording.arrays import as_matrix
 from regimes.recording.clock import ticks_a_second
-from regimes.recording.steps import PAUSE, rate_and_gaps
 from regimes.recording.frames import as_table
 from regimes.recording.recording import checked_time
+from regimes.recording.steps import PAUSE, rate_and_gaps
 from regimes.results.events import Event
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, did_you_mean
 
-_NO_GAPS = np.empty(0, dtype=np.int64)
+_NO_GAPS: Ints = np.empty(0, dtype=np.int64)
 _TICKS_FOR_A_RATE, _MOST_STEPS_FOR_A_RATE = 64, 1 << 17
 
 

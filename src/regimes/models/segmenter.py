@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 
-import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from regimes.density.summaries import Summariser
+from regimes.models.conventions import FittedOnRecordings
 from regimes.models.scan_settings import calibrated_scanner
 from regimes.presentation.tables import segments_table
 from regimes.recording import Length, as_recordings, is_several
 from regimes.results.finding import Finding
+from regimes.results.outline import Outline
 from regimes.results.segmentation import ScoreCurve
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import check_choice
@@ -20,7 +21,7 @@ from regimes.runtime.errors import check_choice
 Value = TypeVar("Value")
 
 
-class Segmenter(BaseEstimator):  # type: ignore[misc]
+class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
     """Find the boundaries in a recording.
 
     `method="auto"` gives `RegimeFinder`'s boundaries, and takes only `min_duration`. `method="scan"` is Algorithm 1
@@ -63,7 +64,6 @@ class Segmenter(BaseEstimator):  # type: ignore[misc]
         self.scanner_, segmentations = scanner.segment([Summariser(each, scanner.encoder) for each in recordings])
         self.finding_ = Finding.of(self.method, (), recordings, segmentations)
         self._several = is_several(X)
-        self.feature_names_in_ = np.array(recordings[0].channels, dtype=object)
         return self
 
     @property
@@ -89,6 +89,10 @@ class Segmenter(BaseEstimator):  # type: ignore[misc]
     def _fitted(self) -> Finding:
         check_is_fitted(self, "finding_")
         return self.finding_
+
+    @property
+    def _outline(self) -> Outline:
+        return self._fitted.outlines[0]
 
     def _per_recording(self, values: list[Value]) -> Value | list[Value]:
         return values if self._several else values[0]

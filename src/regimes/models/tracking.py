@@ -48,6 +48,11 @@ class Labeller(Protocol):
 class BlockTracker:
     """Cuts the rows into the blocks of a batch pass, and hands their summaries to a labeller."""
 
+    _held: Floats
+    _first: int
+    """The row at which `_held` starts."""
+    _n_history: int
+
     def __init__(self, encoder: Encoder, block: int, labeller: Labeller) -> None:
         self._encoder, self._block, self._labeller = encoder, block, labeller
         self._ahead: int = getattr(encoder, "ahead", 0)
@@ -68,7 +73,7 @@ class BlockTracker:
         return settled
 
     def _restart(self) -> None:
-        self._held: Floats = np.empty((0, 0))
+        self._held = np.empty((0, 0))
         self._first = self._n_history = self._n_settled = 0
 
     def _label(self, edges: Ints) -> Ints:
@@ -91,6 +96,11 @@ class SegmentTracker:
     `margin` rows ago. One that goes on is settled up to `wait` rows ago, by the rows that it has so far.
     """
 
+    _pieces: list[Floats]
+    _first: int
+    """The row at which `_pieces` start."""
+    _n_rows: int
+
     def __init__(
         self, label: Callable[[Floats], tuple[Ints, Ints]], *, grid: int, step: int, margin: int, wait: int
     ) -> None:
@@ -111,7 +121,7 @@ class SegmentTracker:
         return settled
 
     def _restart(self) -> None:
-        self._pieces: list[Floats] = []
+        self._pieces = []
         self._first = self._n_rows = self._n_settled = 0
 
     def _settle(self, stop: int, ended: bool) -> Settled:

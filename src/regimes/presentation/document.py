@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from regimes.presentation.tables import shares, time_spent_table
-from regimes.results.events import Event, UnknownBehaviour
+from regimes.results.events import Event
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime
 
@@ -35,7 +35,7 @@ def event_document(event: Event) -> dict[str, Any]:
     entry = {"event": event.kind, **vars(event)}
     if isinstance(event.time, datetime):
         entry["time"] = event.time.isoformat()
-    return entry | ({"regime": event.regime, "name": None} if isinstance(event, UnknownBehaviour) else {})
+    return entry
 
 
 def _recording(finding: Finding, index: int) -> dict[str, Any]:

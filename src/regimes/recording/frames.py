@@ -17,7 +17,7 @@ def as_table(data: Any) -> Table | None:
     """`data` as a table, or None if it has no named columns."""
     if isinstance(data, np.ndarray):
         return as_table({name: data[name] for name in data.dtype.names}) if data.dtype.names else None
-    if isinstance(data, list | tuple):
+    if isinstance(data, list | tuple) or hasattr(data, "tocsr"):  # one kind of sparse matrix is a dict
         return None
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series):

@@ -91,7 +91,7 @@ class _Text:
         yield from self.feed(b"")
         assert self.layout is not None
         if rest := self._rest.rstrip(b"\0\x1a"):
-            if replaced or is_cut_short(rest, self.layout):
+            if replaced or is_cut_short(rest, replace(self.layout, ragged=False)):
                 self._note(self._n_rows, "is cut short, and is left out")
             else:
                 yield from self._rows(rest + b"\n")
@@ -198,17 +198,17 @@ class _Clock:
         if self.spec is None:
             return None
         cells = frame[list(self.spec.columns)]
-        if self._anchor is None:
-            times = read_time(cells, self.spec)
-        else:
-            # The last good row leads the batch: it shows the stamps' form, and carries a time of day past midnight.
-            last_cells, last_time = self._anchor
-            cells = pl.concat([last_cells, cells], how="vertical_relaxed")
-            times = read_time(cells, self.spec)
-            if times.dtype.is_float() and times[0] is not None:
-                times += last_time[0] - times[0]
+        earlier = None
+        if self._anchor is not None:
+            # The last good rows lead the batch: they show the stamps' form, and carry a time of day past midnight.
+            cells, earlier = pl.concat([self._anchor[0], cells], how="vertical_relaxed"), self._anchor[1]
+        times = read_time(cells, self.spec)
+        if earlier is not None and times.dtype.is_float() != earlier.dtype.is_float():
+            return earlier.new_from_index(len(earlier) - 1, len(frame))
         if not times.count():
             return None
-        good = [int(times.is_not_null().arg_true()[-1])]
+        if earlier is not None and times.dtype.is_float() and times[0] is not None:
+            times += earlier[0] - times[0]
+        good = times.is_not_null().arg_true().tail(HEAD_ROWS)
         self._anchor = cells[good], times.gather(good)
         return times.fill_null(strategy="forward").fill_null(strategy="backward").tail(len(frame))

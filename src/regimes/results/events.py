@@ -30,7 +30,8 @@ class UnknownBehaviour(Event):
     """The rows resemble no regime."""
 
     kind: ClassVar[str] = "unknown"
-    regime: ClassVar[int] = -1
+    regime: int = -1
+    name: None = None
 
 
 @dataclass(frozen=True, kw_only=True)

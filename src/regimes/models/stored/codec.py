@@ -60,7 +60,7 @@ class Packer:
         return {"array": array.dtype.name, "shape": array.shape, "order": order, "offset": self._offsets[data]}
 
     def _column(self, column: pl.Series) -> dict[str, Any]:
-        entry = {"name": column.name, "values": self._array(column.to_physical().to_numpy())}
+        entry: dict[str, Any] = {"name": column.name, "values": self._array(column.to_physical().to_numpy())}
         if isinstance(column.dtype, pl.Datetime):
             entry |= {"unit": column.dtype.time_unit, "zone": column.dtype.time_zone}
         return entry

@@ -1,0 +1,127 @@
+import tracemalloc
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import regimes
+from regimes import RegimesError
+from regimes.density.passes import block_sums, grid_edges
+from regimes.density.views import lagged
+from regimes.models.monitor import RegimeMonitor
+from regimes.models.tracking import BlockTracker
+
+
+def followed(monitor, values, size, time=None):
+    events = []
+    for start in range(0, len(values), size):
+        new = monitor.update(values[start : start + size], time=None if time is None else time[start : start + size])
+        assert all(start - getattr(event, "certain", event.row) <= monitor.delay for event in new)
+        events += new
+    return events + monitor.flush()
+
+
+def labels_from(events, n_rows):
+    return np.repeat([event.regime for event in events], np.diff([event.row for event in events], append=n_rows))
+
+
+def paused(ride):
+    table, _ = ride((0, 1, 1, 3, 2), seed=2)
+    time = table["time (s)"].to_numpy() + 50 * (np.arange(len(table)) >= 1111)
+    return regimes.Recording(table[:, 1:].to_numpy(), table.columns[1:], time=time)
+
+
+def test_events_are_the_same_for_any_chunks_and_agree_with_predict(model, ride):
+    new = paused(ride)
+    one, seven, many = (followed(model.monitor(), new.values, size, new.time) for size in (1, 7, 1000))
+    assert one == seven == many
+    assert [event.kind for event in one] == ["regime", "regime", "regime", "unknown", "regime"]
+    assert (one[2].row, one[2].time) == (1111, 161.1)
+    assert np.mean(labels_from(one, len(new)) == model.predict(new)) >= 0.95
+
+
+def test_alarms_are_the_same_for_any_chunks_and_those_of_apply(drift_model, ride):
+    new = paused(ride)
+    one, seven, many = (followed(drift_model.monitor(), new.values, size, new.time) for size in (1, 7, 1000))
+    assert one == seven == many
+    assert [(event.row, event.certain) for event in one] == [
+        (a.began, a.certain) for a in drift_model.apply(new).alarms
+    ]
+    assert one[0].time == new.time[one[0].row]
+
+
+class Swing:
+    """An encoder that looks both ways."""
+
+    history, ahead = 3, 2
+
+    def __call__(self, values, chunk):
+        before = lagged(values[:, 0], 3, chunk.gaps)
+        after = lagged(values[::-1, 0], 2, len(values) - chunk.gaps)[::-1]
+        return np.add.reduceat(np.nan_to_num(after - before)[: chunk.edges[-1]], chunk.edges[:-1])
+
+
+class LateSign:
+    delay = 4
+
+    def __init__(self):
+        self.waiting = np.empty(0, dtype=int)
+
+    def push(self, totals):
+        settled, self.waiting = np.split(np.append(self.waiting, np.where(totals > 0, 1, -1)), [-self.delay])
+        return settled
+
+    def flush(self):
+        settled, self.waiting = self.waiting, self.waiting[:0]
+        return settled
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_blocks_are_those_of_a_batch_pass(model, ride, size):
+    new = paused(ride)
+    edges = grid_edges(new.stretches, 16)
+    expected = np.repeat(np.where(block_sums(new, edges, Swing(), 3, 2) > 0, 1, -1), np.diff(edges))
+    monitor = RegimeMonitor(model.finding_.outlines[0], BlockTracker(Swing(), 16, LateSign()), model.naming_)
+    np.testing.assert_array_equal(labels_from(followed(monitor, new.values, size, new.time), len(new)), expected)
+
+
+def test_rows_come_in_any_form(model, ride):
+    table, _ = ride((1, 0), seed=3)
+    stamps = pl.Series("at", [datetime(2024, 1, 1) + timedelta(seconds=row / 10) for row in range(len(table))])
+    expected = followed(model.monitor(), table[:, 1:].to_numpy(), 500, stamps)
+    table = table.select("tilt", "HR", "speed", at=stamps)
+    assert followed(model.monitor(), table.to_pandas(), 500) == expected
+    monitor, buffer = model.monitor(), np.empty(3)
+    events = [event for row in table[:100].iter_rows(named=True) for event in monitor.update(row)]
+    for *buffer[:], stamp in table[100:].select("HR", "speed", "tilt", "at").iter_rows():
+        events += monitor.update(buffer, time=stamp)
+    assert events + monitor.update([]) + monitor.flush() == expected
+
+
+def test_coarse_stamps_are_no_pauses(model, ride):
+    table, _ = ride((1, 0), seed=3)
+    events = followed(model.monitor(), table, 7, table["time (s)"].floor())
+    assert [event.row for event in events] == [0, 600]
+
+
+def test_other_channels_and_rates_are_refused(model, ride):
+    table, _ = ride((0, 1))
+    with pytest.raises(RegimesError, match="no channel 'tilt'"):
+        model.monitor().update(table.drop("tilt"))
+    with pytest.raises(RegimesError, match="4 column"):
+        model.monitor().update(table.to_numpy())
+    with pytest.raises(RegimesError, match="the stream has 5"):
+        model.monitor().update(table.gather_every(2), time="time (s)")
+
+
+@pytest.mark.parametrize("which", ["model", "drift_model"])
+def test_memory_stays_flat(which, ride, request):
+    values = ride((0, 0, 0, 0, 0))[0][:, 1:].to_numpy()
+    monitor, held = request.getfixturevalue(which).monitor(), []
+    tracemalloc.start()
+    for _ in range(30):
+        monitor.update(values, source_rows=np.arange(len(values)))
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[-1] - held[14] < 2 * values.nbytes

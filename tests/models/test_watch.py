@@ -1,0 +1,124 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import regimes
+from regimes import RegimesError
+from regimes.recording import following
+from regimes.recording.following import Mark, arriving
+from regimes.recording.live_text import live_rows
+from regimes.recording.options import Options
+
+VALUES = np.random.default_rng(0).normal(size=(60, 2)).round(3)
+LINES = [
+    f"23:59:{row + 20:02},{a},{b}" if row < 40 else f"00:00:{row - 40:02},{a},{b}" for row, (a, b) in enumerate(VALUES)
+]
+
+
+def parsed(pieces):
+    notes = []
+    rows = list(live_rows(pieces, Options(channels=["b", "a"]), notes.append))
+    return *(
+        np.concatenate([getattr(each, name) for each in rows]) for name in ("values", "time", "source_rows")
+    ), notes
+
+
+def cut(data, size):
+    return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+@pytest.mark.parametrize("size", [13, 100_000])
+@pytest.mark.parametrize(
+    "data",
+    [
+        "\n".join(["time,a,b", *LINES]).encode(),
+        "\r".join(["time,a,b", *LINES, ""]).encode("utf-8-sig"),
+        "\r\n".join(["Logger 7", "", "time,a,b", *LINES, ""]).replace(",", ";").replace(".", ",").encode("utf-16"),
+    ],
+    ids=["plain", "returns", "spreadsheet"],
+)
+def test_pieces_cut_anywhere_give_the_rows_of_the_whole_file(data, size):
+    values, time, source_rows, notes = parsed(cut(data, size))
+    np.testing.assert_array_equal(values, VALUES[:, ::-1])
+    np.testing.assert_array_equal(time, regimes.read(data).time)
+    np.testing.assert_array_equal(source_rows, np.arange(60))
+    assert not notes
+
+
+@pytest.mark.parametrize("size", [13, 100_000])
+def test_bad_lines_are_reported_and_lose_no_other(size):
+    bad = ["23:59:50,ERR,1", "# restart", "23:59:51,1,2,3", "oops,4,5"]
+    data = "\n".join(["time,a,b", *LINES[:30], *bad, *LINES[32:], "00:00:20,1."]).encode()
+    values, time, _, notes = parsed(cut(data, size))
+    np.testing.assert_array_equal(values[30:33], [[1, np.nan], [np.nan, np.nan], [5, 4]])
+    np.testing.assert_array_equal(values[33:], VALUES[32:, ::-1])
+    assert (np.diff(time) >= 0).all()
+    for expected in ("'ERR'", "Line 33 holds no data", "Line 34 has too many fields", "Line 64 is cut short"):
+        assert any(expected in note for note in notes)
+
+
+def test_a_new_file_may_reorder_its_columns_or_have_no_names():
+    swapped = ["time,b,a", *(",".join(line.split(",")[i] for i in (0, 2, 1)) for line in LINES)]
+    plain = ["time,a,b", *LINES]
+    first, second, third = ("\n".join([*lines, ""]).encode() for lines in (swapped, plain, LINES))
+    values, *_ = parsed([first, b"00:00:20,1,2", Mark.NEW_FILE, second, Mark.NEW_FILE, third])
+    np.testing.assert_array_equal(values, np.tile(VALUES[:, ::-1], (3, 1)))
+    with pytest.raises(RegimesError, match="no channel 'b'"):
+        parsed([first, Mark.NEW_FILE, second.replace(b",b", b",c")])
+
+
+def test_following_survives_rotation_and_rewriting(tmp_path, monkeypatch):
+    log, old = tmp_path / "log.csv", tmp_path / "log.1"
+    log.write_bytes(b"one")
+    meanwhile = [
+        lambda: log.rename(old),
+        log.touch,
+        lambda: old.write_bytes(b"onetwo"),
+        lambda: log.write_bytes(b"new"),
+    ]
+    monkeypatch.setattr(following.time, "sleep", lambda _: meanwhile.pop(0)())
+    pieces = arriving(str(log))
+    assert [next(pieces) for _ in range(4)] == [b"one", b"two", Mark.NEW_FILE, b"new"]
+    log.write_bytes(b"emptied, and longer")
+    assert [next(pieces) for _ in range(2)] == [Mark.NEW_FILE, b"emptied, and longer"]
+    pieces.close()
+
+
+def test_watch_prints_the_episodes_of_apply(model, drift_model, ride, command):
+    model.rename({1: "run"}).save("m.regimes")
+    drift_model.save("d.regimes")
+    ride((0, 1, 3), seed=1)[0].write_csv("a.csv")
+    assert [json.loads(line) for line in command("watch m.regimes a.csv --no-follow")[1].splitlines()] == [
+        {"event": "regime", "row": 0, "time": 0, "source_row": 0, "regime": 0, "name": None},
+        {"event": "regime", "row": 600, "time": 60, "source_row": 600, "regime": 1, "name": "run"},
+        {"event": "unknown", "row": 1200, "time": 120, "source_row": 1200, "regime": -1, "name": None},
+    ]
+    assert json.loads(command("watch d.regimes a.csv --no-follow")[1].splitlines()[0])["event"] == "drift"
+    assert "the stream has 50" in command("watch m.regimes a.csv --rate 50")[2]
+    ride()[0].write_parquet("a.parquet")
+    assert "regimes apply" in command("watch m.regimes a.parquet")[2]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("ending", "status"), [("interrupt", 130), ("closed pipe", 0)])
+def test_events_come_at_once_and_the_end_is_quiet(model, ride, tmp_path, ending, status):
+    model.save(tmp_path / "m.regimes")
+    lines = ride((0, 0, 0, 0, 1, 2))[0].write_csv().encode().splitlines(keepends=True)
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-m", "regimes", "watch", Path(tmp_path, "m.regimes")], **pipes) as child:
+        child.stdin.write(b"".join(lines[:2400]))
+        child.stdin.flush()
+        assert json.loads(child.stdout.readline())["regime"] == 0
+        if ending == "interrupt":
+            child.send_signal(signal.SIGINT)
+        else:
+            child.stdout.close()
+            child.stdin.write(b"".join(lines[2400:]))
+            child.stdin.close()
+        assert child.wait(60) == status
+        assert child.stderr.read().decode().count("\n") == 1
