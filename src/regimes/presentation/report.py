@@ -15,11 +15,11 @@ from regimes.presentation.drift_summary import alarm_lines, drift_headline
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.presentation.figures import drift as drift_figures
 from regimes.presentation.figures.envelope import POINTS
-from regimes.presentation.figures.gallery import Gallery, largest
+from regimes.presentation.figures.gallery import Gallery, among, largest
 from regimes.presentation.figures.plot import recordings_of
 from regimes.presentation.figures.spec import Spec, as_json
 from regimes.presentation.pages.content import CAPTIONS, Table, extent, regime_cards, source_cards
-from regimes.presentation.summary import counted, headline, percent
+from regimes.presentation.summary import headline, percent
 from regimes.presentation.tables import channels_table, episodes_table, recording_title
 from regimes.presentation.text import printable
 from regimes.recording import Recording
@@ -68,7 +68,7 @@ def finding_report(finding: Finding, recordings: Sequence[Recording], command: s
 
 def drift_report(drift: Drift, recording: Recording, command: str = "") -> str:
     """The page for a drift analysis of `recording`. `command` repeats the run."""
-    shown = _among(len(drift_figures.telling_channels(drift)), len(recording.channels), "channel", "most telling")
+    shown = among(len(drift_figures.telling_channels(drift)), len(recording.channels), "channel", "most telling")
     sections = [Section("Weights over time", [(CAPTIONS["weights"] + shown, drift_figures.weights(drift, recording))])]
     if drift.sources:
         sections.append(Section("Sources", [(CAPTIONS["sources"] + shown, drift_figures.source_ranges(drift))]))
@@ -98,18 +98,16 @@ def alarm_sentences(drift: Drift) -> list[str]:
 
 def _finding_sections(gallery: Gallery) -> Iterator[Section]:
     finding = gallery.finding
-    n_channels, n_present = len(finding.outlines[0].channels), sum(bool(regime.episodes) for regime in finding.regimes)
+
+    def captioned(*kinds: str) -> list[tuple[str, Spec]]:
+        return [(CAPTIONS[kind] + gallery.left_out(kind), gallery.draw(kind)) for kind in kinds]
+
     yield Section("Timeline", list(_timelines(gallery)))
     if gallery.regimes:
-        regimes = _among(len(gallery.regimes), n_present, "regime", "largest")
-        channels = _among(len(gallery.map_channels), n_channels, "channel", "most telling")
-        yield Section(
-            "Which channels define each regime", [(CAPTIONS["map"] + regimes + channels, gallery.draw("map"))]
-        )
-        yield Section("Distributions", [(CAPTIONS["densities"] + regimes, gallery.draw("densities"))])
-        yield Section("Typical excerpts", [(CAPTIONS["excerpts"] + regimes, gallery.draw("excerpts"))])
-        pair = [(CAPTIONS[kind] + regimes, gallery.draw(kind)) for kind in ("transitions", "durations")]
-        yield Section("Transitions and durations", pair, beside=True)
+        yield Section("Which channels define each regime", captioned("map"))
+        yield Section("Distributions", captioned("densities"))
+        yield Section("Typical excerpts", captioned("excerpts"))
+        yield Section("Transitions and durations", captioned("transitions", "durations"), beside=True)
     curves = [
         (_named(finding, index) + CAPTIONS["scores"], gallery.draw("scores", index))
         for index, segmentation in enumerate(finding.segmentations[:_MOST_TIMELINES])
@@ -139,10 +137,10 @@ def first_episodes(finding: Finding, most: int) -> Table:
 def _timelines(gallery: Gallery) -> Iterator[tuple[str, Spec]]:
     count = min(len(gallery.recordings), _MOST_TIMELINES)
     channels = gallery.lane_channels(count)
-    caption = CAPTIONS["timeline"] + _among(
+    caption = CAPTIONS["timeline"] + among(
         len(channels), len(gallery.recordings[0].channels), "channel", "most telling"
     )
-    caption += _among(count, len(gallery.recordings), "recording", "first")
+    caption += among(count, len(gallery.recordings), "recording", "first")
     for index in range(count):
         figure = gallery.timeline(index, channels=channels, points=POINTS // count)
         yield _named(gallery.finding, index) + ("" if index else caption), figure
@@ -162,10 +160,6 @@ def _time_spent(gallery: Gallery) -> pl.DataFrame:
 
 def _named(finding: Finding, index: int) -> str:
     return f"{recording_title(finding.outlines, index)}. " if len(finding.outlines) > 1 else ""
-
-
-def _among(shown: int, total: int, noun: str, which: str) -> str:
-    return f" Shown: the {shown} {which} of {counted(total, noun)}." if shown < total else ""
 
 
 def _remarks(outlines: Sequence[Outline]) -> list[str]:

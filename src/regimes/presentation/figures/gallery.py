@@ -12,6 +12,7 @@ from regimes.presentation.figures.scores import scores
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import blank
 from regimes.presentation.figures.timeline import timeline
+from regimes.presentation.summary import counted
 from regimes.recording import Recording
 from regimes.recording.source import Span
 from regimes.results.finding import Finding
@@ -61,6 +62,13 @@ class Gallery:
         """The channels that there is room for, on a page with this many timelines."""
         return most_telling(self.chosen, self.recordings[0].channels, MOST_LANES // timelines)
 
+    def left_out(self, kind: str) -> str:
+        """For a caption: which regimes and channels a close-up figure has no room for."""
+        words = among(len(self.regimes), sum(bool(regime.episodes) for regime in self.chosen), "regime", "largest")
+        if kind == "map":
+            words += among(len(self.map_channels), len(self.recordings[0].channels), "channel", "most telling")
+        return words
+
     @cached_property
     def map_channels(self) -> list[str]:
         return most_telling(self.regimes, self.recordings[0].channels, channel_map.MOST_CHANNELS, fill=False)
@@ -70,6 +78,10 @@ class Gallery:
         known = self.recordings[0].channels
         close_up = [channel for regime in self.regimes for channel in portraits.portrayed(regime, known)]
         return Samples.of(self.recordings, self.regimes, list(dict.fromkeys([*self.map_channels, *close_up])))
+
+
+def among(shown: int, total: int, noun: str, which: str) -> str:
+    return f" Shown: the {shown} {which} of {counted(total, noun)}." if shown < total else ""
 
 
 def largest(regimes: Sequence[Regime], count: int) -> list[Regime]:

@@ -15,6 +15,8 @@ from regimes.presentation.figures.style import ALARM, INK, MUTED, RULE, axis, co
 from regimes.runtime.arrays import Floats
 
 MOST_LANES = 128
+ROOM = 520
+"""Pixels for all the lanes of a figure."""
 _PADDING = 0.1
 _FAR = 20.0
 """Values this many usual ranges from the rest may be left off a lane's scale."""
@@ -27,6 +29,8 @@ class Lane:
     values: Floats
     clips: bool = True
     """Whether far-out values may be left off the scale."""
+    marked: Floats | None = None
+    """Values to point out in red, one for each of `x`, and NaN where there is none."""
 
 
 def channel_lanes(envelope: Envelope, units: dict[str, str]) -> list[Lane]:
@@ -34,19 +38,18 @@ def channel_lanes(envelope: Envelope, units: dict[str, str]) -> list[Lane]:
     return [Lane(with_unit(channel, units), envelope.x, values) for channel, values in pairs]
 
 
-def lane_height(count: int) -> int:
-    """Pixels for each of `count` lanes."""
-    return int(np.clip(520 // count, 24 if count > 40 else 40, 200))
+def lane_height(count: int, room: int = ROOM) -> int:
+    """Pixels for each of `count` lanes, which outgrow `room` rather than become too thin to read."""
+    return int(np.clip(room // count, 24 if count > 40 else 40, 200))
 
 
-def stacked(lanes: Sequence[Lane]) -> tuple[list[Spec], Spec]:
+def stacked(lanes: Sequence[Lane], room: int = ROOM) -> tuple[list[Spec], Spec]:
     """The traces, and the layout of `yaxis` (names, on the left) and `yaxis3` (scales, on the right)."""
     traces: list[Spec] = []
     ticks: dict[float, str] = {}
     for index, lane in enumerate(lanes):
         low, high = scale_of(lane.values, lane.clips)
-        shares = (lane.values - low) / (high - low) if high > low else lane.values * 0 + 0.5
-        y = (index + 1 - _PADDING - (1 - 2 * _PADDING) * np.clip(shares, 0, 1)).astype(np.float32)
+        y = _heights(lane.values, index, low, high)
         values = compact(lane.values)
         digits = 6 if values.dtype == np.float32 else 12
         shared = {
@@ -57,13 +60,20 @@ def stacked(lanes: Sequence[Lane]) -> tuple[list[Spec], Spec]:
         }
         line = {"color": "#33404d", "width": 0.8}
         traces.append({**shared, "x": lane.x, "y": y, "customdata": values, "mode": "lines", "line": line})
-        beyond, alone = (shares < 0) | (shares > 1), _alone(lane.values)
+        beyond, alone = (lane.values < low) | (lane.values > high), _alone(lane.values)
         for chosen, marker in ((beyond, {"color": ALARM, "symbol": "diamond", "size": 3.5}), (alone, {"color": INK})):
             if chosen.any():
                 points = {"x": lane.x[chosen], "y": y[chosen], "customdata": values[chosen]}
                 traces.append({**shared, **points, "mode": "markers", "marker": {"size": 2.5, **marker}})
-        if lane_height(len(lanes)) >= 40 and not np.isnan(lane.values).all():
-            inset = max(_PADDING, 11 / lane_height(len(lanes)))
+        if lane.marked is not None and not np.isnan(lane.marked).all():
+            marked = {"x": lane.x, "y": _heights(lane.marked, index, low, high), "customdata": compact(lane.marked)}
+            # Only the ends of a run get a dot: thousands of dots are slow to draw.
+            ends = _ends(lane.marked)
+            traces.append({**shared, **marked, "mode": "lines", "line": {"color": ALARM, "width": 1}})
+            dots = {name: points[ends] for name, points in marked.items()}
+            traces.append({**shared, **dots, "mode": "markers", "marker": {"color": ALARM, "size": 4}})
+        if lane_height(len(lanes), room) >= 40 and not np.isnan(lane.values).all():
+            inset = max(_PADDING, 11 / lane_height(len(lanes), room))
             ticks |= {index + inset: number(high, high - low), index + 1 - inset: number(low, high - low)}
     shared = {"range": [len(lanes), 0], "fixedrange": True, "showgrid": False, "tickmode": "array"}
     names = axis(
@@ -95,6 +105,17 @@ def scale_of(values: Floats, clips: bool = True) -> tuple[float, float]:
         )
         seen = seen[below : len(seen) - above]
     return float(seen[0]), float(seen[-1])
+
+
+def _heights(values: Floats, lane: int, low: float, high: float) -> Floats:
+    shares = (values - low) / (high - low) if high > low else values * 0 + 0.5
+    return np.asarray(lane + 1 - _PADDING - (1 - 2 * _PADDING) * np.clip(shares, 0, 1), np.float32)
+
+
+def _ends(values: Floats) -> np.ndarray:
+    """The first and last point of each unbroken run."""
+    missing = np.pad(np.isnan(values), 1, constant_values=True)
+    return np.asarray(~missing[1:-1] & (missing[:-2] | missing[2:]))
 
 
 def _alone(values: Floats) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regimes.presentation.figures.coverage import Coverage, Stays
 from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import channel_lanes, lane_height, stacked
+from regimes.presentation.figures.lanes import ROOM, channel_lanes, lane_height, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, colour, faded, figure, ink_on, label, legend_above
 from regimes.presentation.figures.time_axis import TimeAxis
@@ -20,11 +20,13 @@ _MOST_BARS = 3000
 _CLEAR = "rgba(0,0,0,0)"
 
 
-def timeline(recording: Recording, envelope: Envelope, regimes: Sequence[Regime] = (), index: int = 0) -> Spec:
+def timeline(
+    recording: Recording, envelope: Envelope, regimes: Sequence[Regime] = (), index: int = 0, room: int = ROOM
+) -> Spec:
     """`index` is the recording's position among those that the regimes were found in."""
     time, span = TimeAxis(recording), envelope.span
-    lines, layout = stacked(channel_lanes(envelope, recording.units))
-    height = lane_height(len(envelope.channels)) * len(envelope.channels)
+    lines, layout = stacked(channel_lanes(envelope, recording.units), room)
+    height = lane_height(len(envelope.channels), room) * len(envelope.channels)
     coverage = Coverage.of(regimes, index, span, time.widest_gaps(span))
     tall = height > 800  # Then the foot is off the screen, and the time is needed at the top too.
     layout["xaxis"] = time.layout(span)

@@ -1,15 +1,17 @@
 """The parts of a page, as plain values for the templates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
 from regimes.presentation.figures.style import colour, ink_on
 from regimes.presentation.summary import counted, duration, moment, percent
 from regimes.presentation.tables import shares
+from regimes.recording import Recording
+from regimes.recording.prepare import row_range
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
@@ -71,6 +73,27 @@ class Table:
             list(zip(*cells, strict=True)),
             len(table) - len(head),
         )
+
+
+def first_rows(recording: Recording, most: int = 100, most_channels: int = 200) -> Table:
+    head = row_range(recording.select(recording.channels[:most_channels]), 0, most).to_table()
+    return replace(Table.of(head, most, own_names=True), left_out=recording.n_rows - len(head))
+
+
+def columns_table(facts: Mapping[str, Any], most: int = 2000) -> Table:
+    """Each column of a recording's `overview`."""
+    rows = [
+        [
+            column["name"],
+            column["unit"] or "",
+            *("" if column[end] is None else f"{column[end]:.7g}" for end in ("min", "max")),
+            percent(column["missing"]) if column["missing"] else "",
+            column["fate"],
+        ]
+        for column in facts["columns"][:most]
+    ]
+    names = ["column", "unit", "lowest", "highest", "missing", "used as"]
+    return Table(names, [False, False, True, True, True, False], rows, len(facts["columns"]) - len(rows))
 
 
 def regime_cards(finding: Finding) -> list[Card]:

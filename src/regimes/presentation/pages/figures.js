@@ -33,11 +33,13 @@ const Figures = (() => {
     });
   }
 
-  api.draw = async (element, packed) => {
+  // `without` names more buttons to leave out; the other settings are Plotly's.
+  api.draw = async (element, packed, { without = [], ...settings } = {}) => {
     const { data, layout } = unpacked(packed);
     const first = !element.data;
     element.style.height = `${layout.height}px`;
-    await Plotly.react(element, dimmed(data), layout, config);
+    element.config = { ...config, ...settings, modeBarButtonsToRemove: [...config.modeBarButtonsToRemove, ...without] };
+    await Plotly.react(element, dimmed(data), layout, element.config);
     if (first) {
       element.on("plotly_click", ({ points }) => {
         const regime = points[0].data.meta?.regime;
@@ -63,7 +65,8 @@ const Figures = (() => {
     api.isolated = regime;
     api.markCards();
     for (const element of document.querySelectorAll(".figure")) {
-      if (element.data?.some((trace) => trace.meta)) Plotly.react(element, dimmed(element.data), element.layout, config);
+      if (!element.data?.some((trace) => trace.meta)) continue;
+      Plotly.react(element, dimmed(element.data), element.layout, element.config);
     }
     api.onIsolate(regime);
   };

@@ -1,0 +1,62 @@
+"""An output that shows a figure. The page fetches it, and again after each zoom, while the session goes on."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from htmltools import Tag, tags
+from shiny.render.renderer import Renderer
+from shiny.session import require_active_session
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from regimes.app.data import Data
+from regimes.app.jobs import Job
+from regimes.presentation.figures.spec import Spec, as_json
+from regimes.presentation.figures.time_axis import TimeAxis
+from regimes.recording.source import Span
+
+
+@dataclass(frozen=True)
+class Drawing:
+    draw: Callable[[Sequence[str]], Spec]
+    """Given the ends of the zoomed axes, if any. It runs on a thread, so it reads nothing reactive."""
+    caption: str = ""
+    zoom: str = ""
+    """Drawings with the same key zoom together, and keep their zoom when they are drawn anew."""
+    both_axes: bool = False
+
+    @classmethod
+    def in_time(cls, data: Data, tab: str, draw: Callable[[Span | None], Spec], caption: str = "") -> Self:
+        def zoomed(ends: Sequence[str]) -> Spec:
+            return draw(TimeAxis(data.recording).rows_between(*ends) if ends else None)
+
+        return cls(zoomed, caption, f"{tab} {data.token}")
+
+
+class drawn(Renderer[Drawing]):  # Shiny's decorators are classes in lower case.
+    _job: Job | None = None
+
+    async def transform(self, value: Drawing) -> Any:
+        async def respond(request: Request) -> Response:
+            if self._job is not None:
+                self._job.cancel()
+            job = self._job = Job("Drawing", lambda: as_json(value.draw(request.query_params.getlist("zoom"))))
+            await asyncio.wait([job.outcome])
+            if job.outcome.cancelled() or job.outcome.exception():
+                return JSONResponse({"problem": "" if job.outcome.cancelled() else str(job.outcome.exception())})
+            return Response(job.outcome.result(), media_type="application/json")
+
+        url = require_active_session(None).dynamic_route(self.output_id, respond)  # type: ignore[arg-type]
+        return {"url": url, "caption": value.caption, "zoom": value.zoom, "bothAxes": value.both_axes}
+
+
+def output_drawing(name: str) -> Tag:
+    tools = [tags.button("Zoom out", type="button", class_="btn btn-link whole", hidden=True)]
+    tools += [
+        tags.button(kind.upper(), type="button", class_="btn btn-link", data_image=kind, title="Download this figure")
+        for kind in ("png", "svg")
+    ]
+    head = tags.div(tags.p(class_="caption"), tags.span(tools, class_="tools"), class_="drawing-head")
+    return tags.div(head, tags.p(class_="problem"), tags.div(class_="figure"), id=name, class_="drawing empty")

@@ -1,0 +1,55 @@
+"""`regimes app`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from regimes.cli.reading import Reading
+from regimes.runtime.errors import RegimesError, check_count
+
+
+def app(
+    file: Path | None = None,
+    /,
+    *,
+    port: int = 0,
+    browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
+    upload_limit: int = 1000,
+    reading: Reading = Reading(),
+) -> None:
+    """Open the workbench in a browser. It listens on 127.0.0.1 until Ctrl-C.
+
+    Parameters
+    ----------
+    file
+        A recording to start with. The upload limit does not apply to it.
+    port
+        The port to listen on; 0 takes any that is free.
+    browser
+        Open the page in the default browser.
+    upload_limit
+        The largest upload, in MB.
+    """
+    if find_spec("shiny") is None:
+        raise RegimesError("The workbench needs the extra 'app'. Install it with: pip install 'regimes[app]'")
+    check_count("--upload-limit", upload_limit)
+    if file is None and reading.options:
+        raise RegimesError("The reading options are for FILE. Give one, or set them in the page after an upload.")
+    if file is not None and not file.expanduser().is_file():
+        raise RegimesError(f"There is no file {file}. Check the path.")
+    import webbrowser
+    from threading import Thread
+
+    from regimes.app.data import Source
+    from regimes.app.server import serve, workbench
+
+    def ready(address: str) -> None:
+        print(f"The workbench is at {address} (Ctrl-C ends it)", flush=True)
+        if browser:
+            # Some browsers do not return until they are closed.
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    source = None if file is None else Source(file, str(file), reading.options)
+    serve(workbench(source, upload_limit), port, ready)
