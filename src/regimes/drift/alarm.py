@@ -72,7 +72,7 @@ class Watcher:
         baseline = self._baseline
         series = departures(sums, counts, baseline.means, baseline.counts)
         averages = np.array([averaged(series, *pair) for pair in zip(SPANS, self._averages, strict=True)])
-        scores = (unskewed(averages, baseline.rooms) / baseline.spreads[:, None]).max(0)
+        scores = (unskewed(averages, baseline.rooms, baseline.power) / baseline.spreads[:, None]).max(0)
         strengths = scores.max(1) / self._thresholds(len(series))
         known = len(self._recent)
         self._recent = np.concatenate([self._recent, series])

@@ -27,6 +27,8 @@ _LAGS = (1, 4)
 VIEWS = 2 + len(_LAGS)
 _MAX_CELLS = 6
 _NOVEL_SHARE = 0.02
+_LEAST_ROOM = 1e-3
+_CLUMPED = 1.5
 _RUN_BLOCKS, _MAX_RUNS = 512, 16
 
 
@@ -107,8 +109,10 @@ class Baseline:
     """Each sign's mean number of values in a block."""
     spreads: Floats
     """Spans × signs: how far each exponential average strays from the mean. Infinite where it is not watched."""
-    powers: Floats
-    """For each sign, the power that takes the skew out of a rise; 1 where there is none."""
+    rooms: Floats
+    """How far each sign's mean lies above its least value, and below its greatest."""
+    power: float
+    """See `unskewed`."""
     freedom: float
     """The degrees of freedom of the spreads."""
     weights: Floats
@@ -134,10 +138,11 @@ class Baseline:
         ]
         sums, counts, met = (np.concatenate(column) for column in zip(*parts, strict=True))
         means, typical = sums.sum(0) / np.maximum(counts.sum(0), 1), np.maximum(counts.mean(0), 1e-9)
-        spreads = _spreads(departures(sums, counts, means, typical), counts.sum(0))
-        # Sizes and memberships are skewed: like a count where rows are independent, and like a gamma where they clump.
-        like_count = np.minimum(np.abs(means) / (SPANS[0] * typical * spreads[0] ** 2), 1)
-        powers = np.where(np.arange(len(means)) < len(recording.channels), 1.0, 1 / 3 + like_count / 6)
+        seen = reader.signs.at(sample, Chunk(0, np.array([0, len(sample)]), np.zeros(0, dtype=np.int64)))
+        rooms = np.fmax([means - np.fmin.reduce(seen, 1), np.fmax.reduce(seen, 1) - means], _LEAST_ROOM)
+        series = departures(sums, counts, means, typical)
+        power = _power(series[:, : len(recording.channels)], block)
+        spreads = _spreads(series, counts.sum(0), rooms, power)
         batches = np.array([batch.sum(0) for batch in np.array_split(met, 16)]) * 16 / max(met.sum(), 1)
         return cls(
             recording.channels,
@@ -146,7 +151,8 @@ class Baseline:
             means,
             typical,
             spreads,
-            powers,
+            rooms,
+            power,
             len(sums) / SPANS[0],
             batches.mean(0),
             batches.std(0) / 4,
@@ -165,6 +171,22 @@ def averaged(series: Floats, span: int, last: Floats) -> Floats:
     return np.asarray(lfilter([rate], [1, rate - 1], series, axis=0, zi=(1 - rate) * last[None])[0])
 
 
+def unskewed(averages: Floats, rooms: Floats, power: float) -> Floats:
+    """The sizes of departures, on a scale where they are nearly Gaussian.
+
+    A sign that lies near one end of its range, such as a rare flag, strays far toward the other. A power of its
+    distance from the end that it leaves allows for that.
+    """
+    room = np.where(averages > 0, *rooms)
+    return np.asarray(room / power * ((1 + np.abs(averages) / room) ** power - 1))
+
+
+def _power(scores: Floats, block: int) -> float:
+    """2/3 takes the skew out of a count of independent rows, and 1/4 out of a sum of clumps, which is like a gamma."""
+    rows_worth_one = SPANS[0] * block * (averaged(scores, SPANS[0], np.zeros(scores.shape[1])) ** 2).mean(0).max()
+    return 1 / 4 + (2 / 3 - 1 / 4) * _CLUMPED / max(float(rows_worth_one), _CLUMPED)
+
+
 def _runs(reference: Span, block: int) -> list[Ints]:
     """The block edges of the whole reference or, where it is very long, of runs spread over it."""
     n_blocks = (reference.stop - reference.start) // block
@@ -174,7 +196,7 @@ def _runs(reference: Span, block: int) -> list[Ints]:
     return [reference.start + block * (first + np.arange(_RUN_BLOCKS + 1)) for first in firsts]
 
 
-def _spreads(series: Floats, n_values: Floats) -> Floats:
+def _spreads(series: Floats, n_values: Floats, rooms: Floats, power: float) -> Floats:
     n_blocks = len(series)
     long_run = np.zeros(series.shape[1])
     spreads = np.full((len(SPANS), series.shape[1]), np.inf)
@@ -182,8 +204,13 @@ def _spreads(series: Floats, n_values: Floats) -> Floats:
         if 3 * span > n_blocks:
             break
         # The average starts at rest, and about a mean taken from the same blocks: both hide some of its variance.
-        seen = (averaged(series, span, np.zeros(series.shape[1])) ** 2).mean(0) / (1 - 1.25 * span / n_blocks)
+        averages = averaged(series, span, np.zeros(series.shape[1]))
+        seen = (averages**2).mean(0) / (1 - 1.25 * span / n_blocks)
         long_run = np.maximum(long_run, span * seen)
         # A sign that never moved may yet move once in as many values.
         spreads[index] = np.sqrt(np.maximum(long_run, n_blocks / (n_values + 1) ** 2) * (1 / span + 1 / n_blocks))
+        if index == 0:
+            # Rare clumps make a tail that the variance does not show, so the farthest stray must look ordinary too.
+            farthest = unskewed(averages, rooms, power).max(0)
+            spreads[0] = np.maximum(spreads[0], farthest / np.sqrt(2 * np.log(n_blocks / span)))
     return np.where(n_values >= MIN_REFERENCE / 4, spreads, np.inf)

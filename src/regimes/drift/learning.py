@@ -97,9 +97,7 @@ def _drifts_beyond(steps: Floats, memberships: Floats) -> bool:
 
 def _finished(drawn: Drawn, attempt: _Attempt) -> Learnt:
     features, sample, joint = attempt
-    joint = converged(joint, sample, cycles=10)
-    if len(joint) > 1:
-        joint = alike_if_they_are(joint, sample)
+    joint, rival = alike_if_they_are(converged(joint, sample, cycles=10), sample)
     order = by_time(joint.knots)
     joint = Joint(joint.sources.reordered(order), joint.knots[:, order])
     likelihoods, background = joint.sources.likelihoods(sample.points)
@@ -110,7 +108,7 @@ def _finished(drawn: Drawn, attempt: _Attempt) -> Learnt:
         (sample.basis @ joint.knots).mean(0),
         probe_likelihoods((likelihoods + background)[:, explained if explained.any() else slice(None)]),
         max(float(sample.points.n_observed.mean()) / sample.points.width, 1e-3),
-        mixing_covariances(joint, sample),
+        mixing_covariances(joint, sample, rival.knots[:, order]),
     )
     memberships = joint.sources.ownership @ joint.memberships(sample)
     return Learnt(scheme, describe(drawn, memberships, rhythm=features.rhythm))

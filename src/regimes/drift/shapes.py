@@ -1,5 +1,7 @@
 """Giving a density as many Gaussians as its shape needs, and no more."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regimes.density.sampling import spread_rows
@@ -37,11 +39,11 @@ def shaped(joint: Joint, sample: Sample) -> Joint:
     return joint
 
 
-def alike_if_they_are(free: Joint, sample: Sample) -> Joint:
-    """Sources of one shape in place of `free`, unless that costs more likelihood than their parameters are worth."""
+def alike_if_they_are(free: Joint, sample: Sample) -> tuple[Joint, Joint]:
+    """Sources of one shape in place of `free`, unless that costs too much likelihood; and the runner-up."""
     memberships = free.sources.ownership @ free.memberships(sample)
     if (memberships.sum(0) - memberships.max(0)).mean() < _SLIGHT_OVERLAP:
-        return free
+        return free, free
     pooled = free.sources.gaussians.pooled(free.sources.ownership * free.sources.shares)
     alike = converged(Joint(made_alike(pooled, memberships.sum(1)[:, None]), free.knots), sample)
     for _ in range(_MAX_SHARED_COMPONENTS - 1):
@@ -56,9 +58,18 @@ def alike_if_they_are(free: Joint, sample: Sample) -> Joint:
             break
         alike = converged(Joint(moved(shape, places), alike.knots), sample, cycles=8)
     alike = converged(alike, sample)
-    losses = free.log_densities(sample) - alike.log_densities(sample)
-    saved = max(free.sources.n_parameters - alike.sources.n_parameters, 0)
-    return alike if losses.sum() < (saved + 2) * dependence(losses) else free
+    # Mixtures of one size miss a shape by about as much, so the test is against the same components set free.
+    freed = converged(Joint(replace(alike.sources, alike=False), alike.knots), sample, cycles=15)
+    if not _is_worth(freed, alike, sample) and not _is_worth(free, alike, sample, price=4):
+        return alike, freed
+    return (freed, free) if _is_worth(freed, free, sample) else (free, freed)
+
+
+def _is_worth(larger: Joint, smaller: Joint, sample: Sample, price: float = 1) -> bool:
+    """Whether `larger` gains more likelihood than `price` times Akaike's cost of its extra parameters."""
+    gains = larger.log_densities(sample) - smaller.log_densities(sample)
+    extra = max(larger.sources.n_parameters - smaller.sources.n_parameters, 0)
+    return bool(gains.sum() > price * (extra + 2) * dependence(gains))
 
 
 def grown(mixture: Mixture, points: Points, floor: Floats, weights: Floats) -> Mixture | None:

@@ -1,7 +1,7 @@
 """Smoothing noisy block estimates of θ as far as they allow.
 
-The prior is on second differences, with a stiffness for each source and place. Fellner–Schall updates find the
-stiffness of greatest marginal likelihood, so a steady weight comes out flat and a step stays sharp.
+The prior is on second differences. Fellner–Schall updates find the stiffness of greatest marginal likelihood, first
+one for each source and then one for each place, so a steady weight comes out flat and a step stays sharp.
 """
 
 from typing import NamedTuple
@@ -18,6 +18,8 @@ _STIFFEST = 1e9
 _LOCAL_PRIOR = 0.25
 """The degrees of freedom that a neighbourhood must show before its own stiffness counts as much as the common one."""
 _NEIGHBOURHOOD = 2.0
+_CHANCE_GAIN, _PLAIN_GAIN = 0.6, 1.2
+"""What local stiffness gains in Akaike's criterion, for each degree of freedom: on smooth weights, and on steps."""
 
 
 class Observations(NamedTuple):
@@ -46,14 +48,33 @@ def smooth(observations: Observations, linked: Bools, *, adaptive: bool = True) 
     typical = float(np.trace(observations.information.mean(0)) / width) + 1e-9
     common = np.full(width + 1, typical * (n_blocks / 64) ** 4)
     local = np.ones((len(linked), width + 1))
-    for iteration in range(24 if adaptive else 6):
+
+    def refined() -> tuple[Smoothed, Floats, Floats]:
         stiffness = np.clip(common * local, 1e-3 * typical, _STIFFEST * typical)
         smoothed, freedom, bends = _posterior(observations, stiffness, linked)
-        common = (freedom.sum(0) + 1e-3) / ((local * bends).sum(0) + 1e-3 / (_STIFFEST * typical))
-        if iteration >= 7:
-            near_freedom, near_bends = (_near(part) for part in (freedom, bends))
-            local = (near_freedom + _LOCAL_PRIOR) / (common * near_bends + _LOCAL_PRIOR)
-    return smoothed
+        common[:] = (freedom.sum(0) + 1e-3) / ((local * bends).sum(0) + 1e-3 / (_STIFFEST * typical))
+        return smoothed, freedom, bends
+
+    for _ in range(8):
+        even, even_freedom, bends = refined()
+    if not adaptive:
+        return even
+    freedom = even_freedom
+    for _ in range(16):
+        local[:] = (_near(freedom) + _LOCAL_PRIOR) / (common * _near(bends) + _LOCAL_PRIOR)
+        uneven, freedom, bends = refined()
+    gain = _akaike(observations, even, even_freedom) - _akaike(observations, uneven, freedom)
+    # Where θ is smooth throughout, local stiffness follows the noise and makes the bands too narrow.
+    share = np.interp(gain / (even_freedom.sum() + 1), [_CHANCE_GAIN, _PLAIN_GAIN], [0, 1])
+    change = uneven.values - even.values
+    variances = (1 - share) * even.variances + share * uneven.variances + share * (1 - share) * change**2
+    return Smoothed(even.values + share * change, variances)
+
+
+def _akaike(observations: Observations, smoothed: Smoothed, freedom: Floats) -> float:
+    at = smoothed.values @ contrasts(smoothed.values.shape[1])
+    misfit = np.einsum("bi,bij,bj->", at, observations.information, at) - 2 * np.sum(at * observations.pulls)
+    return float(misfit + 2 * freedom.sum())
 
 
 def _near(values: Floats) -> Floats:

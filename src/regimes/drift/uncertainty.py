@@ -2,6 +2,7 @@
 
 An error in the densities acts on θ(t) as a linear map, the same at every time. Its variance follows from the share
 of the map's scores that the densities' own scores can imitate, summed in batches so that dependence counts.
+That takes the form of the densities as right. The map to a fit of another form stands for the doubt about that.
 """
 
 from itertools import pairwise
@@ -16,7 +17,7 @@ from regimes.runtime.arrays import Floats
 _BATCHES = 64
 
 
-def mixing_covariances(joint: Joint, sample: Sample) -> Floats:
+def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Floats:
     """Sources × sources × sources: the variance of weight k at θ is θᵀ C[k] θ."""
     count = len(joint)
     if count == 1:
@@ -39,7 +40,8 @@ def mixing_covariances(joint: Joint, sample: Sample) -> Floats:
     gram += np.diag(1e-5 * np.diag(gram) + np.where(np.arange(len(gram)) < size, 1.0, 1e-3))
     influence = np.linalg.solve(gram, totals)[:size] - np.linalg.solve(gram[:size, :size], totals[:size])
     errors = np.einsum("kf,fjb->kjb", free, influence.reshape(count - 1, count, -1))
-    return np.asarray(errors @ errors.swapaxes(1, 2))
+    apart = np.linalg.lstsq(joint.knots, rival_knots - joint.knots, rcond=1e-2)[0].T
+    return np.asarray(errors @ errors.swapaxes(1, 2) + apart[:, :, None] * apart[:, None] / 2)
 
 
 def _slopes(joint: Joint, sample: Sample, theta: Floats, free: Floats) -> Floats:
