@@ -267,7 +267,7 @@ def test_choosing_columns():
     ("text", "cause"),
     [
         ("", "empty"),
-        ("a,b\n", "no rows of numbers"),
+        ("a,b\n", "only one line of text"),
         ("a,b\n1,2\n1,2\n", "'a' is constant"),
         (b"\x80\x04\x95\x00\x00\x00\x00" * 30, "not delimited text|no rows of numbers"),
         (gzip.compress(CLEAN.encode() * 50)[:-20], "damaged"),

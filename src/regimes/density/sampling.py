@@ -1,14 +1,11 @@
 """A sample of rows spread over the whole recording, which depends only on their numbers."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from regimes.density.passes import CHUNK_VALUES, Chunk, grid_edges, map_chunks
 from regimes.recording import Recording
 from regimes.recording.sampling import spread_rows as spread_rows
-from regimes.recording.source import Span
 from regimes.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS = 8192
@@ -16,8 +13,7 @@ SAMPLE_ROWS = 8192
 
 def take_rows(recording: Recording, rows: Ints) -> Floats:
     """The values at `rows`, which rise."""
-    edges = grid_edges([Span(0, recording.n_rows)], max(4 * CHUNK_VALUES // len(recording.channels), 1))
-    return np.concatenate(list(map_chunks(recording, edges, partial(_pick, rows), stage="Sampling")))
+    return recording.source.take(rows)
 
 
 def sample_rows(recordings: Sequence[Recording], count: int = SAMPLE_ROWS) -> list[Ints]:
@@ -30,8 +26,3 @@ def sample_values(recordings: Sequence[Recording], count: int = SAMPLE_ROWS) -> 
     """The values at `sample_rows`, rows × channels."""
     picks = zip(recordings, sample_rows(recordings, count), strict=True)
     return np.concatenate([take_rows(recording, rows) for recording, rows in picks], dtype=np.float64)
-
-
-def _pick(rows: Ints, values: Floats, chunk: Chunk) -> Floats:
-    inside = rows[slice(*np.searchsorted(rows, [chunk.start, chunk.start + len(values)]))]
-    return values[inside - chunk.start]

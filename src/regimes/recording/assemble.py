@@ -6,27 +6,28 @@ import numpy as np
 import polars as pl
 
 from regimes.recording import screening
-from regimes.recording.arrays import integer_origin, origin_note
+from regimes.recording.arrays import origin_note
 from regimes.recording.clock import Clock, analyse_clock
+from regimes.recording.columns import as_floats, matrix_of, origin_of, typed
+from regimes.recording.flaws import Flaws
 from regimes.recording.numbers import (
-    PADDING,
-    decimal_mark,
-    is_long_integer,
     is_missing,
-    is_number,
-    parse_numbers,
-    shared_unit,
-    stray_note,
 )
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.recording import Recording
 from regimes.recording.sampling import sample_of
 from regimes.recording.source import ArraySource
 from regimes.recording.table import Table, resolve_names, unit_in
-from regimes.recording.time_columns import counts_ticks, find_time, is_numeric_clock, names_time, read_time, tells_time
-from regimes.runtime.arrays import Floats
+from regimes.recording.time_columns import (
+    TimeSpec,
+    counts_ticks,
+    find_time,
+    is_numeric_clock,
+    names_time,
+    read_time,
+    tells_time,
+)
 from regimes.runtime.errors import RegimesError
-from regimes.runtime.threads import thread_map
 
 
 def assemble(table: Table, options: Options, name: str = "") -> Recording:
@@ -34,24 +35,22 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
     check_width(table.frame.width)
     if table.frame.is_empty():
         raise RegimesError("There are no rows of data.")
-    notes, units = list(table.notes), dict(table.units)
-    table = replace(table, frame=pl.DataFrame([_typed(column, options, notes, units) for column in table.frame]))
-    table, clock, clock_columns = _timed(table, options, notes)
-    if (
-        not clock
-        and table.source_rows is not None
-        and (empty := np.ptp(table.source_rows) + 1 - len(table.source_rows))
-    ):
-        notes.append(f"{empty:,} row(s) without data lie among the others, and do not count as samples.")
+    table = typed(table, options)
+    notes = [*table.notes, *(table.flaws or Flaws()).notes(table.first_line or 1, table.frame.width)]
+    table, clock, spec = timed(table, options, notes)
+    clock_columns = spec.columns if spec else ()
+    if not clock and table.source_rows is not None:
+        notes += empty_row_notes(int(np.ptp(table.source_rows)) + 1 - len(table.source_rows))
     columns = table.frame.to_dict()
 
-    reasons = _reasons(table, options, clock_columns)
+    reasons = plain_reasons(table, options, clock_columns)
     chosen = resolve_names(options.channels, columns)
     names = [name for name in chosen or columns if name not in reasons]
     for column in columns.values():
         if column.dtype.is_numeric() and column.name not in clock_columns:
-            columns[column.name] = _as_floats(column, options, notes)
-    values = _matrix([columns[name] for name in names], table.frame.height)
+            columns[column.name] = as_floats(column, options, origin := origin_of(column))
+            notes += [origin_note(column.name, origin)] if origin else []
+    values = matrix_of([columns[name] for name in names], table.frame.height)
     if names and not chosen:
         screened = screening.screen(values, names)
         reasons |= {name: why for name, why in screened.items() if why != screening.COUNTER or not table.all_signals}
@@ -66,7 +65,6 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
             "There are far more columns than rows. Time must run down the rows, with a column for each channel."
         )
     channels = set(names)
-    units = {name: unit for name in columns if (unit := units.get(name) or unit_in(name))}
     return Recording(
         ArraySource(values),
         names,
@@ -74,7 +72,7 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
         rate=options.rate or table.rate or (clock.rate if clock else None),
         gaps=clock.gaps if clock else (),
         elapsed=clock.elapsed if clock else None,
-        units={name: unit for name, unit in units.items() if name not in clock_columns},
+        units=units_of(table, clock_columns),
         source_rows=table.source_rows,
         first_line=table.first_line,
         set_aside={name: reasons[name] for name in columns if name in reasons and name not in clock_columns},
@@ -92,34 +90,17 @@ def require_channels(recording: Recording) -> Recording:
     return recording
 
 
-def _typed(column: pl.Series, options: Options, notes: list[str], units: dict[str, str]) -> pl.Series:
-    """The column as numbers, if that is what it holds."""
-    if not column.count():
-        return pl.Series(column.name, np.full(len(column), np.nan))
-    if column.dtype == pl.Boolean or column.dtype.is_decimal():
-        return column.cast(pl.Float64)
-    if column.dtype != pl.String:
-        return column
-    cells = [cell for cell in sample_of(column).str.strip_chars(PADDING) if not is_missing(cell, options.na_values)]
-    if unit := shared_unit(cells):
-        column, cells = column.str.strip_chars().str.strip_suffix(unit), [cell[: -len(unit)].strip() for cell in cells]
-        units[column.name] = unit
-    words = [cell for cell in cells if not is_number(cell)]
-    # One word among several numbers is that sensor's way to say "missing", however often it comes.
-    if len(words) >= max(len(cells) / 2, 1) and not (len(set(words)) == 1 and len(set(cells)) > 3):
-        return column
-    decimal = options.decimal or decimal_mark(cells, None) or "."
-    whole = any(map(is_long_integer, cells))
-    numbers, strays = parse_numbers(column, decimal, options.na_values, whole)
-    if len(strays) and not numbers.is_finite().any():
-        return column
-    if len(strays):
-        notes.append(stray_note(column.name, len(strays), column[strays[0]]))
-    return numbers
+def units_of(table: Table, clock_columns: tuple[str, ...]) -> dict[str, str]:
+    names = (name for name in table.frame.columns if name not in clock_columns)
+    return {name: unit for name in names if (unit := table.units.get(name) or unit_in(name))}
 
 
-def _timed(table: Table, options: Options, notes: list[str]) -> tuple[Table, Clock | None, tuple[str, ...]]:
-    """The table in time order, its clock, and the columns that the clock came from."""
+def empty_row_notes(count: int) -> list[str]:
+    return [f"{count:,} row(s) without data lie among the others, and do not count as samples."] if count else []
+
+
+def timed(table: Table, options: Options, notes: list[str]) -> tuple[Table, Clock | None, TimeSpec | None]:
+    """The table in time order, its clock, and where the clock came from."""
     rate_decides = options.rate is not None and not options.time
     try:
         spec = find_time(table, options)
@@ -127,25 +108,25 @@ def _timed(table: Table, options: Options, notes: list[str]) -> tuple[Table, Clo
             unread = [column for column in table.frame if column.dtype == pl.String and names_time(column.name)]
             if unread and not options.time and not options.rate:
                 notes.append(f"{unread[0].name} gives no clock, with times like {sample_of(unread[0])[0][:50]!r}.")
-            return table, None, ()
+            return table, None, None
         time = read_time(table.frame, spec)
-        table, time = _without_footer(table, time, spec.columns[0], notes)
+        table, time = without_footer(table, time, spec.columns[0], notes)
         clock = analyse_clock(time)
     except RegimesError:
         if rate_decides:
-            return table, None, ()
+            return table, None, None
         raise
     if rate_decides and not np.isclose(clock.rate or 0, options.rate or 0, rtol=0.05, atol=0):
         notes.append(f"{time.name} does not run at the given rate, so the rows are taken as evenly spaced.")
-        return table, None, ()
+        return table, None, None
     notes += [*spec.notes, *clock.notes]
     if clock.order is not None:
         source_rows = clock.order if table.source_rows is None else table.source_rows[clock.order]
         table = replace(table, frame=table.frame[clock.order], source_rows=source_rows)
-    return table, clock, spec.columns
+    return table, clock, spec
 
 
-def _without_footer(table: Table, time: pl.Series, name: str, notes: list[str]) -> tuple[Table, pl.Series]:
+def without_footer(table: Table, time: pl.Series, name: str, notes: list[str]) -> tuple[Table, pl.Series]:
     """Drop the last rows if they have words for a time, as totals do. Refuse if many times are unreadable."""
     if not time.null_count():
         return table, time
@@ -167,7 +148,7 @@ def _without_footer(table: Table, time: pl.Series, name: str, notes: list[str]) 
     return replace(table, frame=table.frame[:stop], source_rows=source_rows), time[:stop]
 
 
-def _reasons(table: Table, options: Options, clock_columns: tuple[str, ...]) -> dict[str, str]:
+def plain_reasons(table: Table, options: Options, clock_columns: tuple[str, ...]) -> dict[str, str]:
     """Why each column is no channel, as far as that shows without screening its values."""
     chosen = set(resolve_names(options.channels, table.frame.columns))
     excluded = set(resolve_names(options.exclude, table.frame.columns))
@@ -192,46 +173,3 @@ def _reasons(table: Table, options: Options, clock_columns: tuple[str, ...]) -> 
         elif chosen or name in table.unchosen:
             reasons[name] = screening.NOT_CHOSEN
     return reasons
-
-
-def _as_floats(column: pl.Series, options: Options, notes: list[str]) -> pl.Series:
-    """Floats, with declared fillers missing and the last digits of huge integers kept."""
-    if column.dtype.is_integer() and column.count():
-        low, high = column.min(), column.max()
-        assert isinstance(low, int)
-        assert isinstance(high, int)
-        if origin := integer_origin(low, high):
-            column = column.cast(pl.Int128) - pl.Series([origin], dtype=pl.Int128)
-            notes.append(origin_note(column.name, origin))
-    if column.dtype != pl.Float32:
-        column = column.cast(pl.Float64)
-    fillers = [float(text.replace(",", ".")) for text in options.na_values if _is_plain_number(text)]
-    if fillers:
-        column = column.set(column.is_in(pl.Series(fillers).cast(column.dtype).implode()).fill_null(False), None)
-    return column
-
-
-def _is_plain_number(text: str) -> bool:
-    try:
-        float(text.replace(",", "."))
-    except ValueError:
-        return False
-    return True
-
-
-def _matrix(columns: list[pl.Series], n_rows: int) -> Floats:
-    """The columns side by side, each contiguous, with NaN for nulls and infinities."""
-    single = all(column.dtype == pl.Float32 for column in columns)
-    values = np.empty((n_rows, len(columns)), np.float32 if single else np.float64, order="F")
-
-    def fill(position: int) -> None:
-        start = 0
-        for chunk in columns[position].get_chunks():
-            piece = values[start : start + len(chunk), position]
-            piece[:] = chunk.to_numpy()
-            if (infinite := np.isinf(piece)).any():
-                piece[infinite] = np.nan
-            start += len(chunk)
-
-    list((thread_map if n_rows > 100_000 else map)(fill, range(len(columns))))
-    return values

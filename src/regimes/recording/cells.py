@@ -1,15 +1,16 @@
 """Rows of text cells as typed columns, and pieces of a file joined into a `Table`."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
+from regimes.recording.flaws import Flaws, Tally
 from regimes.recording.header import Header
-from regimes.recording.numbers import decimal_mark, parse_numbers, stray_note
+from regimes.recording.numbers import decimal_mark, parse_numbers
 from regimes.recording.sampling import sample_of
 from regimes.recording.table import Table, distinct_names
 from regimes.runtime.arrays import Ints
@@ -35,6 +36,12 @@ class Block:
     """The rows with more fields than the table has columns, whose values count as missing."""
     headings: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     """The remarks that give the columns other names."""
+
+    @property
+    def flaws(self) -> Flaws:
+        data_stop = self.n_rows if self.kept is None else int(self.kept.max(initial=-1)) + 1
+        remarks, overlong, headings = map(Tally.of, (self.remarks, self.overlong, self.headings))
+        return Flaws(self.n_rows, self.frame.height, data_stop, remarks, overlong, headings, self.strays)
 
 
 def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = ()) -> Block:
@@ -121,40 +128,13 @@ def join_blocks(blocks: Sequence[Block], header: Header, first_line: int, notes:
     """One table from consecutive blocks, the first of which starts at line `first_line` of the file."""
     if not blocks:
         raise RegimesError("There are no rows of data.")
-    starts = np.cumsum([0, *(block.n_rows for block in blocks)])
-    placed = list(zip(starts, blocks, strict=False))
     frame = pl.concat([block.frame for block in blocks], how="vertical_relaxed", rechunk=False)
+    flaws = sum((block.flaws for block in blocks), Flaws())
     source_rows = None
-    all_notes = [*header.notes, *notes]
-    if frame.height < starts[-1]:
+    if frame.height < flaws.n_rows:
+        placed = zip(np.cumsum([0, *(block.n_rows for block in blocks)]), blocks, strict=False)
         source_rows = np.concatenate(
             [start + (np.arange(block.n_rows) if block.kept is None else block.kept) for start, block in placed]
         )
-    remarks = np.concatenate([start + block.remarks for start, block in placed]) + first_line
-    overlong = np.concatenate([start + block.overlong for start, block in placed]) + first_line
-    headings = np.concatenate([start + block.headings for start, block in placed])
-    if len(headings) and source_rows is not None and source_rows.max(initial=-1) > headings[0]:
-        raise RegimesError(
-            f"A table with other column names starts on line {headings[0] + first_line:,}. Keep one table to a file."
-        )
-    if len(overlong) > max(3, 0.05 * frame.height):
-        raise RegimesError(
-            f"{len(overlong):,} rows have more fields than the table's {frame.width} column(s), the first on line "
-            f"{overlong[0]:,}. Put quotes around fields that hold the separator, and keep one table to a file."
-        )
-    if len(overlong):
-        all_notes.append(
-            f"{len(overlong):,} row(s) have too many fields, the first on line {overlong[0]:,}. "
-            "Their values count as missing."
-        )
-    if len(remarks):
-        all_notes.append(
-            f"{len(remarks):,} row(s) hold only words or totals and are skipped, the first on line {remarks[0]:,}."
-        )
-    counts, examples = Counter[str](), dict[str, str]()
-    for block in blocks:
-        for name, (count, example) in block.strays.items():
-            counts[name] += count
-            examples.setdefault(name, example)
-    all_notes += [stray_note(name, count, examples[name]) for name, count in counts.items()]
-    return Table(frame, header.units, tuple(all_notes), header.index, header.named, source_rows, first_line)
+    notes = (*header.notes, *notes)
+    return Table(frame, header.units, notes, header.index, header.named, source_rows, first_line, flaws=flaws)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from regimes.recording import screening
 from regimes.recording.assemble import assemble, require_channels
 from regimes.recording.frames import as_table
 from regimes.recording.options import Options
 from regimes.recording.recording import Recording
+from regimes.recording.source import joined_extremes
 from regimes.runtime.errors import RegimesError
 
 RATE_TOLERANCE = 0.1
@@ -99,8 +99,8 @@ def _varies(name: str, recordings: list[Recording]) -> bool:
         return True
     if screening.COUNTER in reasons:
         return False
-    levels = pl.concat([recording.column(name).cast(pl.Float64) for recording in recordings])
-    return levels.filter(levels.is_finite()).n_unique() > 1
+    low, high, _ = joined_extremes([recording.extras.extremes([name]) for recording in recordings])
+    return bool(low[0] < high[0])
 
 
 def _check_rates(recordings: list[Recording], titles: list[str]) -> None:

@@ -23,7 +23,11 @@ _TAIL_BYTES = 4096
 
 
 def read_delimited(file: BinaryIO, options: Options) -> Table:
-    layout = find_layout(file, options)
+    return read_lines(file, find_layout(file, options), options)
+
+
+def read_lines(file: BinaryIO, layout: Layout, options: Options) -> Table:
+    """The table in the rest of `file`, whose first `layout.offset` bytes lie above the data."""
     notes = []
     if layout.encoding.startswith("cp") and not options.encoding:
         notes.append(f"The text is read as {layout.encoding}. If names look wrong, give its encoding.")
@@ -36,7 +40,7 @@ def read_delimited(file: BinaryIO, options: Options) -> Table:
                 yield lines
 
     blocks = list(thread_map(partial(parse_lines, layout=layout), whole_lines()))
-    return join_blocks(blocks, layout.header, layout.first_line, notes)
+    return join_blocks(blocks or [parse_lines(b"", layout)], layout.header, layout.first_line, notes)
 
 
 def line_blocks(file: BinaryIO, layout: Layout) -> Iterator[bytes]:

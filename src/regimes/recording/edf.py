@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from threading import Lock
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,12 +15,15 @@ from regimes.recording.table import Table, distinct_names, resolve_names
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 
+_CATCHING = Lock()  # Catching warnings changes the state of the whole process.
 
-def read_edf(file: BinaryIO, options: Options) -> Table:
+
+def read_edf(file: BinaryIO, options: Options, skipped: int = 0) -> Table:
+    """The signals in `file`, in which `skipped` data records have been left out after the first."""
     import edfio
 
     data = file.read()
-    with warnings.catch_warnings(record=True) as caught:
+    with _CATCHING, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         edf: Any = (edfio.read_bdf if data[0] == 0xFF else edfio.read_edf)(data, header_encoding="latin-1")
         *names, time_name = distinct_names([*(signal.label for signal in edf.signals), "time"])
@@ -34,16 +38,16 @@ def read_edf(file: BinaryIO, options: Options) -> Table:
     rate = a_record / edf.data_record_duration
     if slower := [name for name in wanted if signals[name].samples_per_data_record < a_record]:
         notes.append(f"{listed(slower)}: slower than {rate:g} Hz, so each value is held until the next.")
-    seconds = (record_onsets(edf)[:, None] + np.arange(a_record) / rate).ravel()
+    seconds = (record_onsets(edf, skipped)[:, None] + np.arange(a_record) / rate).ravel()
     table = table_of([_time(edf, seconds).alias(time_name), *columns], index=(time_name,), all_signals=True)
     units = {name: signal.physical_dimension for name, signal in signals.items() if signal.physical_dimension}
     return replace(table, units=units, notes=tuple(notes), rate=rate)
 
 
-def record_onsets(edf: Any) -> Floats:
+def record_onsets(edf: Any, skipped: int) -> Floats:
     """The seconds from the first data record to each. In EDF+D they may leave pauses."""
     if not edf.reserved.endswith("+D"):
-        return np.arange(edf.num_data_records) * float(edf.data_record_duration)
+        return np.asarray(np.append(0, np.arange(1, edf.num_data_records) + skipped) * float(edf.data_record_duration))
     # edfio has no public way to these: each record's annotations open with its onset.
     records = edf._timekeeping_signal.digital.reshape(edf.num_data_records, -1)
     onsets = np.array([float(record.tobytes().partition(b"\x14")[0]) for record in records])

@@ -108,6 +108,8 @@ class _Grid:
         last = filled[-max(8, min(60, 20_000 // max(map(len, rows)))) :]
         values = {row: sum(kind in (_Cell.NUMBER, _Cell.TIME) for kind in self.kinds(row)) for row in last}
         if not any(values.values()):
+            if len(filled) == 1:
+                raise RegimesError("There are no rows of data, only one line of text.")
             raise RegimesError(
                 f"There are no rows of numbers in the first {len(rows):,} line(s). "
                 f"If this is a table, give {option('separator')} or --encoding."

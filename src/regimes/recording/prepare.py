@@ -74,7 +74,9 @@ def choose_channels(recording: Recording, channels: Sequence[str]) -> Recording:
     chosen = recording.select(channels)
     left = [name for name in recording.channels if name not in chosen.channels]
     chosen.set_aside = chosen.set_aside | dict.fromkeys(left, NOT_CHOSEN)
-    chosen.other_columns = chosen.other_columns | {name: recording.column(name) for name in left}
+    if left:
+        chosen.other_types = chosen.other_types | dict.fromkeys(left, pl.Float64())
+        chosen.extras = chosen.extras.keeping(recording.select(left).source, left)
     return chosen
 
 

@@ -19,6 +19,7 @@ _COUNTER_NAME = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_COUNTED = 10
+FILLER_ROWS = 2000
 
 
 def screen(values: Floats, names: Sequence[str]) -> dict[str, str]:
@@ -32,7 +33,7 @@ def screen(values: Floats, names: Sequence[str]) -> dict[str, str]:
         steps = values[rows + 1] - sample
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     one_way = np.maximum(rises, falls) > 0.75 * (~np.isnan(steps)).sum(axis=0)
-    one_way |= np.array([bool(_COUNTER_NAME.fullmatch(name)) for name in names])
+    one_way |= np.array([is_named_counter(name) for name in names])
     suspects = np.flatnonzero(~varies | one_way).tolist()
     reasons = {names[column]: _reason(values[:, column], names[column], one_way[column]) for column in suspects}
     return {name: reason for name, reason in reasons.items() if reason}
@@ -50,7 +51,7 @@ def _is_counter(column: Floats, name: str, low: float, high: float) -> bool:
     """Whether it moves by one fixed step, and turns back only to wrap at a power of two, or is named as a counter."""
     steps = np.diff(column[~np.isnan(column)])
     step = float(np.median(steps[spread_rows(len(steps), 1001)]))
-    named = bool(_COUNTER_NAME.fullmatch(name))
+    named = is_named_counter(name)
     if step == 0 or (len(steps) < _FEWEST_COUNTED and not named):
         return named and bool(steps.min() >= 0)
     rounding = 2 * float(np.finfo(column.dtype).eps) * max(-low, high)
@@ -64,9 +65,13 @@ def _is_counter(column: Floats, name: str, low: float, high: float) -> bool:
     return mostly_regular and (not len(turns) or bool(wraps))
 
 
+def is_named_counter(name: str) -> bool:
+    return bool(_COUNTER_NAME.fullmatch(name))
+
+
 def filler_notes(values: Floats, names: Sequence[str]) -> list[str]:
     """A note on values that recur at one end of a channel, far from all its others."""
-    ordered = np.sort(values[spread_rows(len(values), 2000)], axis=0)
+    ordered = np.sort(values[spread_rows(len(values), FILLER_ROWS)], axis=0)
     suspects: dict[float, list[str]] = {}
     for name, column in zip(names, ordered.T, strict=True):
         levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)

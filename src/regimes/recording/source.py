@@ -2,12 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from regimes.runtime.arrays import Floats
+import numpy as np
+
+from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.threads import thread_map
 
 Result = TypeVar("Result")
+
+_STEP_VALUES = 1 << 20
 
 
 class Span(NamedTuple):
@@ -39,6 +44,21 @@ class RowSource(ABC):
         """
         return thread_map(lambda job: job[1](self.read(*job[0])), jobs)
 
+    def take(self, rows: Ints) -> Floats:
+        """A copy of the values at `rows`, which rise."""
+        runs = np.split(rows, np.flatnonzero(np.diff(rows // self._step)) + 1) if len(rows) else []
+        jobs = [(Span(int(run[0]), int(run[-1]) + 1), itemgetter(run - run[0])) for run in runs]
+        return np.concatenate(list(self.map(jobs)) or [self.read(0, 0)])
+
+    def extremes(self) -> Floats:
+        """For each channel: its lowest value, its highest, and how many are missing."""
+        spans = (Span(start, min(start + self._step, self.n_rows)) for start in range(0, self.n_rows, self._step))
+        return joined_extremes(list(self.map([(span, extremes_of) for span in spans])))
+
+    @property
+    def _step(self) -> int:
+        return max(_STEP_VALUES // max(self.n_channels, 1), 1)
+
 
 class ArraySource(RowSource):
     """A matrix in memory. Choosing columns copies nothing until rows are read."""
@@ -54,3 +74,17 @@ class ArraySource(RowSource):
 
     def select(self, columns: Sequence[int]) -> "ArraySource":
         return ArraySource(self._values, [self._columns[column] for column in columns])
+
+    def take(self, rows: Ints) -> Floats:
+        return np.ascontiguousarray(
+            self._values[rows] if self._whole else self._values[np.ix_(rows, np.array(self._columns))]
+        )
+
+
+def extremes_of(values: Floats) -> Floats:
+    return np.array([np.fmin.reduce(values), np.fmax.reduce(values), np.isnan(values).sum(axis=0)], dtype=np.float64)
+
+
+def joined_extremes(parts: Sequence[Floats]) -> Floats:
+    lows, highs, holes = np.stack(parts, axis=1)
+    return np.array([np.fmin.reduce(lows), np.fmax.reduce(highs), holes.sum(axis=0)])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from regimes.recording.flaws import Flaws
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError, did_you_mean
 
@@ -28,6 +29,8 @@ class Table:
     """Columns that are channels only if they are asked for."""
     all_signals: bool = False
     """Whether the format promises signals, so that a clean ramp is no counter."""
+    flaws: Flaws | None = None
+    """What was amiss in its text."""
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -50,7 +53,7 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 def unit_in(name: str) -> str | None:
     """The unit at the end of a name such as "Speed (m/s)" or "Speed [m/s]"."""
-    match = re.search(r"\s\(([^():]{1,20})\)$|\[([^\[\]]{1,20})\]$", name)
+    match = re.search(r"\s[(（]([^():]{1,20})[)）]$|\[([^\[\]]{1,20})\]$", name)
     return match and (match[1] or match[2])
 
 

@@ -46,6 +46,8 @@ class TimeSpec:
     date_order: str | None = None
     timezone: str | None = None
     notes: tuple[str, ...] = ()
+    turned: bool = False
+    """Whether the rows start in the second pass of the hour that comes twice in `timezone`."""
 
 
 def find_time(table: Table, options: Options) -> TimeSpec | None:
@@ -92,7 +94,15 @@ def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
         time = _from_numbers(columns[0], spec.unit, spec.epoch)
     else:
         time = _dates(columns[0], spec)
-    return _in_zone(time, spec.timezone).alias(" ".join(spec.columns) if len(columns) < 3 else "time")
+    return _in_zone(time, spec.timezone, spec.turned).alias(" ".join(spec.columns) if len(columns) < 3 else "time")
+
+
+def pinned(spec: TimeSpec, frame: pl.DataFrame) -> TimeSpec:
+    """`spec`, with what `frame` shows of a time like 12:30, so that fewer rows are read in the same way."""
+    column = frame[spec.columns[0]]
+    if len(spec.columns) > 1 or column.dtype != pl.String or not _is_time_of_day(column):
+        return spec
+    return replace(spec, unit="min" if _seconds_of_day(column, spec.unit)[1] == 3600 else "h")
 
 
 def tells_time(column: pl.Series) -> bool:
@@ -339,7 +349,7 @@ def _unwrapped(ticks: pl.Series, cycle: float | None) -> pl.Series:
     return ticks + pl.Series(added - added.min())
 
 
-def _in_zone(time: pl.Series, zone: str | None) -> pl.Series:
+def _in_zone(time: pl.Series, zone: str | None, turned: bool) -> pl.Series:
     if zone is None or not isinstance(time.dtype, pl.Datetime):
         return time
     if time.dtype.time_zone:
@@ -354,7 +364,9 @@ def _in_zone(time: pl.Series, zone: str | None) -> pl.Series:
     for night in np.split(twice, np.flatnonzero(np.diff(twice) > 1) + 1):
         night = night[::-1] if newest_first else night
         steps = np.diff(ticks[np.searchsorted(twice, night)])
-        if len(steps) and (steps.min() < 0 or len(steps) == 1):
+        if turned and len(night) and night[0] == 0:
+            early = early.scatter(night, late.gather(night))
+        elif len(steps) and (steps.min() < 0 or (len(steps) == 1 and steps[0] == 0)):
             second_pass = np.sort(night[steps.argmin() + 1 :])
             early = early.scatter(second_pass, late.gather(second_pass))
     return early
