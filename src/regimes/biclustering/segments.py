@@ -91,7 +91,7 @@ def assigned(segments: Segments, known: Sequence[Prototype], overlap: bool) -> d
     members: dict[int, Ints] = {}
     for prototype in known:
         near = free & (segments.described.distances(prototype.channels, prototype.union) <= prototype.radius)
-        members[prototype.regime] = np.union1d(members.get(prototype.regime, np.empty(0, int)), np.flatnonzero(near))
+        members[prototype.regime] = np.flatnonzero(near)
         if not overlap:
             free = free & ~near
     return members

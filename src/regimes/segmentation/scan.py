@@ -88,8 +88,8 @@ def score_range(scores: Floats) -> tuple[float, float]:
 def peaks(heights: Floats, threshold: float) -> Bools:
     """The local maxima of a rescaled curve that reach `threshold`. A curve of zeros has none."""
     # Rounding lets the points of a plateau tie, whatever the last bits say.
-    level = np.pad(np.nan_to_num(np.round(heights, 5), nan=-1.0), 1, constant_values=-1.0)
-    middle = level[1:-1]
+    level = np.full(len(heights) + 2, -1, dtype=heights.dtype)
+    middle = np.fmax(heights.round(5), -1, out=level[1:-1])
     return np.asarray((middle >= level[:-2]) & (middle >= level[2:]) & (middle >= threshold) & (middle > 0))
 
 

@@ -14,7 +14,7 @@ from regimes.density.scaling import RankScaling, Scaling, fit_scaling
 from regimes.density.summaries import Summariser, ValueEncoder
 from regimes.recording import Recording
 from regimes.results.segmentation import ScoreCurve, Segmentation
-from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.threads import thread_map
 from regimes.segmentation.minimum import without_short_segments
 from regimes.segmentation.scan import Windows, averaged, peaks, scan_scores, score_range
@@ -70,11 +70,14 @@ class Scanner:
         recording = summariser.recording
         names = ("mean of the channels",) if self.average else recording.channels
         shown, rows, strengths = [], [], []
+        usable: dict[Windows, Bools] = {}
         for name, channel, (low, span), (starts, scores) in zip(
             names, self.channels, self.ranges, curves, strict=False
         ):
             heights = (scores - low) / span
-            found = peaks(heights, channel.threshold) & channel.windows.usable_peaks(starts)
+            if channel.windows not in usable:
+                usable[channel.windows] = channel.windows.usable_peaks(starts)
+            found = peaks(heights, channel.threshold) & usable[channel.windows]
             shown.append(ScoreCurve(name, starts + channel.windows.length, scores))
             rows.append(shown[-1].rows[found])
             strengths.append(heights[found])
