@@ -1,4 +1,4 @@
-"""The speed of the scan and of BiclusTS, beside a direct solve and skchange.
+"""The speed of the scan and of BiclusTS, beside a direct solve and skchange, and its accuracy on planted regimes.
 
 python benchmarks/biclusts.py [--threads 1] [--data FOLDER]
 
@@ -11,12 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from skchange.detectors import MovingWindow
+from sklearn.metrics import adjusted_rand_score
 from timing import best_seconds, equal_threads, processor_clock, show
 
 import regimes
@@ -45,6 +47,9 @@ def in_memory(timed: Callable[..., float]) -> None:
     estimators = {
         "Segmenter": regimes.Segmenter("scan", window=WINDOW, jump=JUMP),
         "BiclusTS": regimes.BiclusTS(WINDOW, JUMP),
+        # Every local peak is a boundary, which gives the search the most segments that it can get.
+        "Segmenter, threshold 0": regimes.Segmenter("scan", window=WINDOW, jump=JUMP, threshold=0),
+        "BiclusTS, threshold 0": regimes.BiclusTS(WINDOW, JUMP, threshold=0),
     }
     seconds = {name: timed(partial(model.fit, values), 9) for name, model in estimators.items()}
     pairs = [values[s : s + 2 * WINDOW, 0].reshape(2, -1) for s in rng.integers(ROWS - 2 * WINDOW, size=100)]
@@ -54,11 +59,35 @@ def in_memory(timed: Callable[..., float]) -> None:
         show(f"{name}, seconds", taken)
     show("direct solve / Segmenter", direct / seconds["Segmenter"], at_least=500)
     show("skchange / Segmenter", peer / seconds["Segmenter"], at_least=4)
-    show("BiclusTS / Segmenter", seconds["BiclusTS"] / seconds["Segmenter"], at_most=2)
+    for variant in ("", ", threshold 0"):
+        ratio = seconds[f"BiclusTS{variant}"] / seconds[f"Segmenter{variant}"]
+        show(f"BiclusTS / Segmenter{variant} ({segments(estimators[f'BiclusTS{variant}'])})", ratio, at_most=2)
+    del estimators["Segmenter, threshold 0"]
     for what, shape in (("rows", (10 * ROWS, CHANNELS)), ("channels", (ROWS, 10 * CHANNELS))):
         larger = recording(*shape)
         for name, model in estimators.items():
-            show(f"{name}, ten times the {what}", timed(partial(model.fit, larger), 5) / seconds[name], at_most=12)
+            growth = timed(partial(model.fit, larger), 4) / seconds[name]
+            show(f"{name}, ten times the {what} ({segments(model)})", growth, at_most=12)
+
+
+def segments(model: regimes.Segmenter | regimes.BiclusTS) -> str:
+    return f"{len(model.finding_.segmentations[0].boundaries) + 1:,} segments"
+
+
+def accuracy() -> None:
+    scores = defaultdict(list)
+    for seed in range(200, 220):
+        truth = regimes.simulate.planted(seed=seed)
+        models = {
+            "as published": regimes.BiclusTS.as_published(200, 40),
+            "defaults": regimes.BiclusTS(200, 40),
+            "threshold 0.5": regimes.BiclusTS(200, 40, threshold=0.5),
+            "true boundaries": regimes.BiclusTS(boundaries=truth.boundaries),
+        }
+        for name, model in models.items():
+            scores[name].append(adjusted_rand_score(truth.labels, model.fit(truth.recording).labels_))
+    for name, own in scores.items():
+        show(f"mean ARI on {len(own)} planted recordings, {name}", float(np.mean(own)))
 
 
 def command_line(timed: Callable[..., float], file: Path, threads: int) -> None:
@@ -88,5 +117,6 @@ if __name__ == "__main__":
     timer = partial(best_seconds, clock=processor_clock if arguments.threads == 1 else time.perf_counter)
     with equal_threads(arguments.threads):
         in_memory(timer)
+        accuracy()
     if arguments.data:
         command_line(timer, arguments.data / "snowboard.csv", arguments.threads)

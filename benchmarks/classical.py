@@ -1,21 +1,25 @@
-"""The five classical biclusterers against R's biclust, on one thread.
+"""The five classical biclusterers against R's biclust, in processor time on one thread.
 
-    python benchmarks/classical.py --rscript PATH/TO/Rscript
+    python benchmarks/classical.py --rscript PATH/TO/Rscript [--data FOLDER]
 
 Both sides get the same matrix, already scaled, discretised or binarised, and the same settings. Our time is the whole
 `fit`, with episodes and descriptions; R's is the call of `biclust` alone. Without `--rscript`, only ours is shown.
 """
 
 import argparse
+import math
+import resource
+import signal
 import subprocess
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
-from timing import best_seconds, equal_threads, show
+from papers_sets import min_max
+from timing import best_seconds, equal_threads, processor_clock, show
 
 import regimes
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
@@ -25,7 +29,7 @@ from regimes.classical.states import binarise, discretise
 
 SHAPES = ((21_180, 21), (17_996, 119), (951_200, 6))
 BLOCKS = 3
-R_START_SECONDS = 1.5
+R_START_SECONDS = 2
 
 
 class Job(NamedTuple):
@@ -40,8 +44,14 @@ def simulated(n_rows: int, n_channels: int) -> np.ndarray:
     return regimes.simulate.planted(n_channels, 4, n_rows // 400 + 1, segment_rows=(400, 600)).recording.values[:n_rows]
 
 
+def papers_job(folder: Path) -> Job:
+    model = ChengChurch(1e-4, 1, scaling="none", as_biclust=True, max_regimes=1)
+    scaled = min_max(regimes.read(folder / "snowboard.csv").values)
+    return Job(model, scaled, "BCCC", {"delta": 1e-4, "alpha": 1, "number": 1})
+
+
 def jobs(values: np.ndarray) -> Iterator[Job]:
-    scaled = (values - values.min(0)) / np.ptp(values, axis=0)
+    scaled = min_max(values)
     delta = float(scaled.var(0).mean() / 4)
     settings = {"delta": delta, "alpha": 1.2, "number": BLOCKS}
     yield Job(ChengChurch(delta, 1.2, scaling="none", as_biclust=True, max_regimes=BLOCKS), scaled, "BCCC", settings)
@@ -72,16 +82,21 @@ def run_r(rscript: str, job: Job, limit: float) -> tuple[float, list[tuple[int, 
         job.matrix.T.tofile(file)
         command = [rscript, Path(__file__).with_suffix(".R"), file, *map(str, job.matrix.shape), job.r_method]
         command += [f"{name}={value!r}" for name, value in job.r_settings.items()]
-        try:
-            done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=limit + R_START_SECONDS)
-        except subprocess.TimeoutExpired:
-            return limit, None
-    seconds, *blocks = done.stdout.splitlines()
+        allowed = math.ceil(limit + R_START_SECONDS)
+        stop = partial(resource.setrlimit, resource.RLIMIT_CPU, (allowed, allowed))
+        done = subprocess.run(command, capture_output=True, text=True, check=False, preexec_fn=stop)
+    if done.returncode == -signal.SIGKILL:
+        return allowed - float(done.stdout.split()[0]), None
+    done.check_returncode()
+    _, seconds, *blocks = done.stdout.splitlines()
     return float(seconds), [tuple(map(int, line.split())) for line in blocks]
 
 
 def against_r(job: Job, rscript: str, limit: float) -> None:
-    ours = best_seconds(lambda: job.model.fit(job.matrix), repeats=2, warm_up=False)
+    fit = partial(job.model.fit, job.matrix)
+    ours = best_seconds(fit, 1, warm_up=False, clock=processor_clock)
+    if ours < 0.5:
+        ours = best_seconds(fit, 3, warm_up=False, clock=processor_clock)
     theirs, r_shapes = run_r(rscript, job, max(limit, 3 * ours))
     shapes = [job.model.get_shape(i) for i in range(len(job.model.regimes_))]
     if r_shapes is None:
@@ -95,11 +110,15 @@ def against_r(job: Job, rscript: str, limit: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rscript", help="an Rscript that has biclust, such as conda-forge's r-biclust")
-    parser.add_argument("--limit", type=float, default=8, help="seconds after which a run of R is stopped")
+    parser.add_argument("--limit", type=float, default=4, help="seconds after which a run of R is stopped")
+    parser.add_argument("--data", type=Path, help="the folder with snowboard.csv, for the paper's Cheng-Church run")
     arguments = parser.parse_args()
     with equal_threads(1):
         for model in METHODS.values():
             model().fit(simulated(2000, 6))
+        if arguments.data and arguments.rscript:
+            print("snowboard: times faster than R")
+            against_r(papers_job(arguments.data), arguments.rscript, arguments.limit)
         for shape in SHAPES:
             values = simulated(*shape)
             if arguments.rscript:
@@ -108,10 +127,10 @@ def main() -> None:
                     against_r(job, arguments.rscript, arguments.limit)
             print(f"{shape[0]:,} × {shape[1]}: seconds from raw values, with default settings")
             for name, model in METHODS.items():
-                started = time.perf_counter()
+                started = processor_clock()
                 fitted = model().fit(values)
                 what = f"  {name}: {len(fitted.regimes_)} regimes, {len(fitted.episodes_):,} runs"
-                show(what, time.perf_counter() - started)
+                show(what, processor_clock() - started)
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ def compare(
             if segments or name == "biclusts":
                 settings |= {"window": window, "jump": jump, "threshold": threshold}
             model = estimator(name)
-            accepted = model.get_params()
+            accepted = {} if name == "auto" else model.get_params()
             model.set_params(**{key: value for key, value in settings.items() if value is not None and key in accepted})
             results.append({"method": name, **_measured(model, recording, name)})
     if all("refused" in result for result in results):
