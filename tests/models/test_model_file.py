@@ -122,6 +122,14 @@ def test_foreign_newer_and_missing_files_are_refused(model, path):
         regimes.load(path.parent)
 
 
+def test_a_huge_directory_is_not_read(path):
+    with zipfile.ZipFile(path, "a") as archive:
+        for number in range(2000):
+            archive.writestr(str(number), b"")
+    with pytest.raises(RegimesError, match="too many members"):
+        regimes.load(path)
+
+
 def test_what_inflates_past_the_limit_is_never_held(path, monkeypatch):
     monkeypatch.setattr(model_file, "MAX_ARRAY_BYTES", 1 << 20)
     write(path, members(path)[0], bytes(1 << 25))

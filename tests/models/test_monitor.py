@@ -99,6 +99,14 @@ def test_rows_come_in_any_form(model, ride):
     assert events + monitor.update([]) + monitor.flush() == expected
 
 
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_tables_own_clock_shows_its_pauses(model, ride, size):
+    table = (
+        ride((1,), seed=3)[0].drop("time (s)").with_columns(time_ms=np.arange(600) * 100 + np.repeat([0, 9000], 300))
+    )
+    assert [(event.row, event.time) for event in followed(model.monitor(), table, size)] == [(0, 0), (300, 39)]
+
+
 def test_coarse_stamps_are_no_pauses(model, ride):
     table, _ = ride((1, 0), seed=3)
     events = followed(model.monitor(), table, 7, table["time (s)"].floor())
@@ -112,7 +120,7 @@ def test_other_channels_and_rates_are_refused(model, ride):
     with pytest.raises(RegimesError, match="4 column"):
         model.monitor().update(table.to_numpy())
     with pytest.raises(RegimesError, match="the stream has 5"):
-        model.monitor().update(table.gather_every(2), time="time (s)")
+        model.monitor().update(table.gather_every(2))
 
 
 @pytest.mark.parametrize("which", ["model", "drift_model"])

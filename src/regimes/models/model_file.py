@@ -84,6 +84,11 @@ def _read(file: BinaryIO) -> Any:
     size = file.seek(0, os.SEEK_END)
     if size > sum(_limits().values()) + _MAX_DIRECTORY_BYTES:
         raise RegimesError(f"is too large for a model file: the limit is {sum(_limits().values()) >> 20} MB.")
+    # zipfile reads the whole directory at once, so bound it first. A ZIP64 locator would override the stated size.
+    file.seek(max(size - 42, 0))
+    locator, end = file.read(20), file.read(22)
+    require(end[:4] == b"PK\x05\x06" and locator[:4] != b"PK\x06\x07", "its end is missing")
+    require(int.from_bytes(end[12:16], "little") <= _MAX_DIRECTORY_BYTES, "it has too many members")
     with zipfile.ZipFile(file) as archive:
         document = json.loads(_member(archive, _DOCUMENT))
         if not isinstance(document, dict) or document.get("format") != FORMAT:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from regimes.models.matching import check_rate
-from regimes.models.monitor_rows import LiveClock, Places, live_rows
+from regimes.models.monitor_rows import Intake, LiveClock, Places
 from regimes.models.tracking import Settled, Tracker
 from regimes.results.events import DriftAlarm, Event, RegimeEntered, UnknownBehaviour
 from regimes.results.finding import UNASSIGNED
@@ -30,6 +30,7 @@ class Monitor(ABC):
         """The most rows that can come between a row and the event that it settles."""
         self.n_rows = 0
         self._fitted = fitted
+        self._intake = Intake(fitted)
         self._clock = LiveClock(fitted.rate)
         self._places = Places(reach)
 
@@ -44,14 +45,14 @@ class Monitor(ABC):
             A table, a `Recording` or one row as a dict, whose channels are found by name; or an array with the
             columns in the order of `channels`.
         time
-            The rows' date-times or seconds, or the name of their column; by default a table's column of date-times.
+            The rows' date-times or seconds, or the name of their column; by default a table's clock, if it has one.
             Events then carry times, pauses count as gaps, and another sampling rate is refused.
         after_gap
             These rows do not follow on from the last.
         source_rows
             Your own number for each row, which events then carry.
         """
-        values, times, gaps = live_rows(rows, time, self._fitted)
+        values, times, gaps = self._intake.take(rows, time)
         starts = {*gaps.tolist(), *([0] if after_gap else [])}
         if times is not None:
             starts.update(self._clock.gaps(times))

@@ -11,10 +11,14 @@ import polars as pl
 from regimes.models.matching import array_width, check_rate
 from regimes.recording import Recording
 from regimes.recording.arrays import as_matrix
+from regimes.recording.batch_times import BatchTimes
 from regimes.recording.clock import ticks_a_second
 from regimes.recording.frames import as_table
+from regimes.recording.options import Options
 from regimes.recording.recording import checked_time
 from regimes.recording.steps import PAUSE, rate_and_gaps
+from regimes.recording.table import Table
+from regimes.recording.time_columns import TimeSpec, find_time, names_time, tells_time
 from regimes.results.events import Event
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
@@ -24,29 +28,44 @@ _NO_GAPS: Ints = np.empty(0, dtype=np.int64)
 _TICKS_FOR_A_RATE, _MOST_STEPS_FOR_A_RATE = 64, 1 << 17
 
 
-def live_rows(rows: Any, time: Any, fitted: Outline) -> tuple[Floats, pl.Series | None, Ints]:
-    """The values in the fitted channels, their times if they have any, and the gaps that they state."""
-    gaps, columns = _NO_GAPS, dict[str, pl.Series]()
-    if isinstance(rows, Mapping) and not any(np.ndim(value) for value in rows.values()):
-        rows = pl.DataFrame({str(name): [value] for name, value in rows.items()})
-    if isinstance(rows, Recording):
-        check_rate(fitted.rate, rows.rate if rows.time is None else None, rows.name)
-        values, gaps, columns = rows.select(fitted.channels).values, rows.gaps, rows.other_columns
-        time = rows.time if time is None else time
-    elif (table := as_table(rows)) is not None:
-        columns = table.frame.to_dict()
-        values = _from_columns(columns, fitted.channels)
-        if time is None:
-            time = next((name for name, column in columns.items() if isinstance(column.dtype, pl.Datetime)), None)
-    else:
-        values = _from_array(rows, fitted)
-    if isinstance(time, str):
-        if time not in columns:
-            raise RegimesError(f"There is no column {time!r} for the time.")
-        time = columns[time]
-    if time is None or not len(values):
-        return values, None, gaps
-    return values, checked_time(time if hasattr(time, "__len__") else [time], len(values)), gaps
+class Intake:
+    """Takes rows in any form that `update` accepts. The first table fixes which columns hold the time."""
+
+    def __init__(self, fitted: Outline) -> None:
+        self._fitted = fitted
+        self._times: BatchTimes | None = None
+
+    def take(self, rows: Any, time: Any) -> tuple[Floats, pl.Series | None, Ints]:
+        """The values in the fitted channels, their times if they have any, and the gaps that they state."""
+        fitted, gaps = self._fitted, _NO_GAPS
+        if isinstance(rows, Mapping) and not any(np.ndim(value) for value in rows.values()):
+            rows = pl.DataFrame({str(name): [value] for name, value in rows.items()})
+        if isinstance(rows, Recording):
+            check_rate(fitted.rate, rows.rate if rows.time is None else None, rows.name)
+            values, gaps, time = rows.select(fitted.channels).values, rows.gaps, rows.time if time is None else time
+        elif (table := as_table(rows)) is not None:
+            values = _from_columns(table.frame.to_dict(), fitted.channels)
+            if len(values) and (time is None or isinstance(time, str)):
+                self._times = self._times or BatchTimes(_time_spec(table, time, fitted.channels))
+                for name in set(self._times.spec.columns if self._times.spec else ()) - set(table.frame.columns):
+                    raise RegimesError(f"These rows lack {name!r}, which held the time of the earlier ones.")
+                time = self._times.times(table.frame)
+        else:
+            values = _from_array(rows, fitted)
+        if time is None or not len(values):
+            return values, None, gaps
+        if isinstance(time, str):
+            raise RegimesError("time can name a column only of a table. Give the times themselves.")
+        return values, checked_time(time if hasattr(time, "__len__") else [time], len(values)), gaps
+
+
+def _time_spec(table: Table, name: str | None, channels: tuple[str, ...]) -> TimeSpec | None:
+    if name is None and (spec := find_time(table, Options(exclude=channels))):
+        return spec
+    # A few rows cannot show that a column runs like a clock, so its type or its name decides.
+    others = [column for column in table.frame if column.name not in channels and column.count()]
+    likely = [each.name for each in others if tells_time(each) or (each.dtype.is_numeric() and names_time(each.name))]
+    return find_time(table, Options(time=[name or likely[0]])) if name or likely else None
 
 
 def _from_columns(columns: Mapping[str, pl.Series], channels: tuple[str, ...]) -> Floats:

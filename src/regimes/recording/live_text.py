@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.assemble import assemble
+from regimes.recording.batch_times import BatchTimes
 from regimes.recording.cells import Block
 from regimes.recording.delimited import is_cut_short, parse_lines
 from regimes.recording.following import Mark
@@ -16,7 +17,7 @@ from regimes.recording.formats import format_of
 from regimes.recording.layout import MAX_LINE, Layout, find_layout, overlong_line
 from regimes.recording.options import Options
 from regimes.recording.table import Table, resolve_names
-from regimes.recording.time_columns import TimeSpec, find_time, read_time
+from regimes.recording.time_columns import find_time
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
@@ -57,7 +58,7 @@ class _Text:
         self._rest = b""
         self._skipping = False
         self._n_rows = self._n_notes = 0
-        self._clock: _Clock | None = None
+        self._clock: BatchTimes | None = None
 
     def feed(self, data: bytes) -> Iterator[LiveRows]:
         if self.layout is None:
@@ -146,7 +147,7 @@ class _Text:
         if self._clock is None:
             header = self.layout.header
             table = Table(block.frame, header.units, index=header.index, named=header.named)
-            self._clock = _Clock(
+            self._clock = BatchTimes(
                 None if self._options.rate and not self._options.time else find_time(table, self._options)
             )
             for remark in self._clock.spec.notes if self._clock.spec else ():
@@ -184,31 +185,3 @@ class _Text:
         if self._n_notes <= _MOST_NOTES:
             last = " Further bad lines in this file go unreported." if self._n_notes == _MOST_NOTES else ""
             self._tell(f"Line {self.layout.first_line + row:,} {what}.{last}")
-
-
-class _Clock:
-    """Reads the times of one batch of rows after another as it would those of all."""
-
-    def __init__(self, spec: TimeSpec | None) -> None:
-        self.spec = spec
-        self._anchor: tuple[pl.DataFrame, pl.Series] | None = None
-
-    def times(self, frame: pl.DataFrame) -> pl.Series | None:
-        """A row without a readable time gets that of the row before it."""
-        if self.spec is None:
-            return None
-        cells = frame[list(self.spec.columns)]
-        earlier = None
-        if self._anchor is not None:
-            # The last good rows lead the batch: they show the stamps' form, and carry a time of day past midnight.
-            cells, earlier = pl.concat([self._anchor[0], cells], how="vertical_relaxed"), self._anchor[1]
-        times = read_time(cells, self.spec)
-        if earlier is not None and times.dtype.is_float() != earlier.dtype.is_float():
-            return earlier.new_from_index(len(earlier) - 1, len(frame))
-        if not times.count():
-            return None
-        if earlier is not None and times.dtype.is_float() and times[0] is not None:
-            times += earlier[0] - times[0]
-        good = times.is_not_null().arg_true().tail(HEAD_ROWS)
-        self._anchor = cells[good], times.gather(good)
-        return times.fill_null(strategy="forward").fill_null(strategy="backward").tail(len(frame))
