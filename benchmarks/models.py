@@ -1,6 +1,6 @@
 """Saved models on new recordings and on streams: agreement, speed and memory.
 
-python benchmarks/models.py [--method biclusts|auto] [--stream-rows 100000000]
+python benchmarks/models.py [--method biclusts|auto] [--stream-rows N]
 """
 
 import argparse
@@ -69,7 +69,7 @@ def seconds(job: Any, repeats: int = 3) -> float:
     return best_seconds(job, repeats, clock=processor_clock)
 
 
-def speed(method: str, folder: Path) -> Any:
+def speed(method: str, folder: Path) -> None:
     for n_segments in (40, 1000):
         values = regimes.simulate.planted(n_segments=n_segments, seed=200).recording.values
         size = f"{len(values):,} × {values.shape[1]}"
@@ -93,7 +93,6 @@ def speed(method: str, folder: Path) -> Any:
         apply, watch = command(folder, "apply"), command(folder, "watch", "--no-follow")
         show(f"{size}: regimes apply, s", apply)
         show(f"{size}: regimes watch over regimes apply", watch / apply, at_most=3)
-    return model, values
 
 
 def command(folder: Path, name: str, *options: str) -> float:
@@ -105,8 +104,9 @@ def resident_mb() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
-def memory(model: Any, values: np.ndarray, n_rows: int) -> None:
-    monitor, sizes = model.monitor(), []
+def memory(method: str, n_rows: int) -> None:
+    values = regimes.simulate.planted(2, n_segments=100, segment_rows=(3000, 7000), seed=200).recording.values
+    monitor, sizes = estimator(method).fit(values).monitor(), []
     while monitor.n_rows < n_rows:
         for start in range(0, len(values), 10_000):
             rows = values[start : start + 10_000]
@@ -118,11 +118,12 @@ def memory(model: Any, values: np.ndarray, n_rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--method", choices=("auto", "biclusts"), default="biclusts")
-    parser.add_argument("--stream-rows", type=int, default=10_000_000)
+    parser.add_argument("--stream-rows", type=int, default=100_000_000)
     options = parser.parse_args()
     with equal_threads(1), tempfile.TemporaryDirectory() as folder:
         agreement(options.method)
-        memory(*speed(options.method, Path(folder)), options.stream_rows)
+        speed(options.method, Path(folder))
+        memory(options.method, options.stream_rows)
 
 
 if __name__ == "__main__":
