@@ -18,7 +18,7 @@ def apply(
     drift: bool = False,
     output: RegimeOutput = RegimeOutput(),
     reading: Reading = Reading(),
-) -> None:
+) -> int:
     """Label new recordings with a saved model, or weigh them with a saved drift model.
 
     Parameters
@@ -39,7 +39,7 @@ def apply(
         raise RegimesError("--labels and --bids are for labels, and this gives weights. Drop them.")
     reading = for_channels(reading, fitted.feature_names_in_.tolist())
     with working():
-        recordings = [reading.read(file) for file in files]
+        recordings, n_failed = reading.read_all(files)
         result = fitted.drift(recordings) if drift and has_regimes else fitted.apply(recordings)
     outlines = [each.outline for each in result] if isinstance(result, list) else result.outlines
     for recording, outline in zip(recordings, outlines, strict=True):
@@ -49,6 +49,7 @@ def apply(
         deliver_drifts(result, recordings, output)
     else:
         output.deliver(result, recordings)
+    return 1 if n_failed else 0
 
 
 def for_channels(reading: Reading, channels: list[str]) -> Reading:

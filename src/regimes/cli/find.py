@@ -23,7 +23,7 @@ def find(
     scan: Scan = Scan(),
     biclustering: Biclustering = Biclustering(),
     classical: Classical = Classical(),
-) -> None:
+) -> int:
     """Find the regimes in one recording, or in several that share them.
 
     Parameters
@@ -46,6 +46,8 @@ def find(
     options = (scan, biclustering, classical)
     model.set_params(**given(method, model.get_params(), *options, n_regimes=n_regimes, min_duration=min_duration))
     with working():
-        recordings = as_recordings([reading.read(file) for file in files])
+        readable, n_failed = reading.read_all(files)
+        recordings = as_recordings(readable)
         model.fit(recordings if len(recordings) > 1 else recordings[0])
     output.deliver(model.finding_, recordings, model)
+    return 1 if n_failed else 0

@@ -4,6 +4,7 @@ import json as json_module
 from typing import TYPE_CHECKING, Any
 
 from regimes.cli.reading import File, Reading
+from regimes.cli.terminal import working
 from regimes.presentation.text import printable
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def inspect(file: File, /, *, json: bool = False, reading: Reading = Reading()) 
     from regimes.recording import read
     from regimes.recording.overview import overview
 
-    facts = overview(read(file, **reading.options))
+    with working():
+        facts = overview(read(file, **reading.options))
     if json:
         print(json_module.dumps({"version": 1, **facts}, default=str, allow_nan=False))
     else:

@@ -1,17 +1,21 @@
 """The options that every command with a FILE shares."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from cyclopts import Parameter
 
-from regimes.cli.terminal import note
+from regimes.cli.terminal import complain, note
+from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
     from regimes.recording import Recording
 
+Result = TypeVar("Result")
+
 File = Annotated[str, Parameter(allow_leading_hyphen=True)]
-"""A path, or - for standard input."""
+"""A file, a folder of parts, or - for standard input."""
 
 
 @Parameter(name="*", group="Reading")
@@ -47,6 +51,10 @@ class Reading:
     """The decimal mark."""
     encoding: str | None = None
     """The text's encoding, such as gbk."""
+    stream: Annotated[bool | None, Parameter(negative="--no-stream")] = None
+    """Read a piece at a time, in bounded memory. Default: for large files."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers read the files."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -56,16 +64,45 @@ class Reading:
             given["na_values"] = [value.strip() for entry in self.na_values for value in entry.split(",")]
         return given
 
-    def read(self, file: str) -> "Recording":
+    def read(self, file: str, **more: Any) -> "Recording":
         """Read `file`, and tell the user what was set aside or assumed."""
         from regimes.recording import read
-        from regimes.recording.screening import EXCLUDED, NOT_CHOSEN, listed
 
-        recording = read(file, **self.options)
-        for reason in dict.fromkeys(recording.set_aside.values()):
-            if reason not in (EXCLUDED, NOT_CHOSEN):
-                columns = [column for column, why in recording.set_aside.items() if why == reason]
-                note(f"{recording.name}: set aside as {reason}: {listed(columns)}.")
-        for remark in recording.notes:
-            note(f"{recording.name}: {remark}")
+        recording = read(file, **self.options, **more)
+        _tell(recording)
         return recording
+
+    def each(self, files: Sequence[str], work: "Callable[[Recording], Result]") -> tuple[list[Result], int]:
+        """Read the files and do `work` on each, several at a time. Return the results, and how many files failed.
+
+        A bad file among several is reported and left out.
+        """
+        from regimes.recording.several import read_each
+
+        if len(files) == 1:
+            return [work(self.read(files[0]))], 0
+        results = []
+        for outcome in read_each(files, work, **self.options):
+            if isinstance(outcome, RegimesError):
+                complain(f"{outcome} This file is left out.")
+            else:
+                _tell(outcome[0])
+                results.append(outcome[1])
+        if not results:
+            raise RegimesError(f"None of the {len(files):,} files could be used.")
+        return results, len(files) - len(results)
+
+    def read_all(self, files: Sequence[str]) -> "tuple[list[Recording], int]":
+        """The recordings that can be read, and how many files cannot."""
+        return self.each(files, lambda recording: recording)
+
+
+def _tell(recording: "Recording") -> None:
+    from regimes.recording.screening import EXCLUDED, NOT_CHOSEN, listed
+
+    for reason in dict.fromkeys(recording.set_aside.values()):
+        if reason not in (EXCLUDED, NOT_CHOSEN):
+            columns = [column for column, why in recording.set_aside.items() if why == reason]
+            note(f"{recording.name}: set aside as {reason}: {listed(columns)}.")
+    for remark in recording.notes:
+        note(f"{recording.name}: {remark}")

@@ -30,7 +30,7 @@ def typed(table: Table, options: Options, numeric: Collection[str] | None = None
     units = dict(table.units)
     columns = [
         _typed(column, options, strays, units, numeric is not None)
-        if numeric is None or column.name in numeric
+        if (numeric is None or column.name in numeric) and column.name not in options.as_text
         else column
         for column in table.frame
     ]

@@ -12,6 +12,8 @@ from regimes.recording.frames import as_table
 from regimes.recording.options import Options
 from regimes.recording.recording import Recording
 from regimes.recording.source import joined_extremes
+from regimes.recording.stream.cluster import is_dask
+from regimes.recording.stream.opening import stream_dask
 from regimes.runtime.errors import RegimesError
 
 RATE_TOLERANCE = 0.1
@@ -75,6 +77,8 @@ def _convert(data: Any, screened: bool) -> Recording:
         return data
     if isinstance(data, str | os.PathLike):
         raise RegimesError(f"X is a recording, a table or an array. Open a file first: regimes.read({str(data)!r}).")
+    if is_dask(data):  # As in memory, an array has no clock.
+        return stream_dask(data, Options(time=["none"] if hasattr(data, "rechunk") else ()))
     if (table := as_table(data)) is not None:
         return assemble(table, Options())
     whole = Recording(data)

@@ -43,10 +43,10 @@ def read_lines(file: BinaryIO, layout: Layout, options: Options) -> Table:
     return join_blocks(blocks or [parse_lines(b"", layout)], layout.header, layout.first_line, notes)
 
 
-def line_blocks(file: BinaryIO, layout: Layout) -> Iterator[bytes]:
+def line_blocks(file: BinaryIO, layout: Layout, size: int | None = None) -> Iterator[bytes]:
     """The rows of data in `file`, as UTF-8, in blocks that end with a row. A last line without an end comes alone."""
     rest, skip = b"", layout.offset
-    for chunk in utf8_chunks(file, layout.encoding, max(BLOCK_BYTES, 8192 * len(layout.header.columns))):
+    for chunk in utf8_chunks(file, layout.encoding, size or max(BLOCK_BYTES, 8192 * len(layout.header.columns))):
         chunk, skip = chunk[skip:], max(0, skip - len(chunk))
         end = _end_of_last_row(chunk, layout.quote.encode(), rest.count(layout.quote.encode()))
         if end:

@@ -115,7 +115,7 @@ def blaming(name: str) -> Iterator[None]:
     except RegimesError as error:
         if not name or str(error).startswith(f"{name}: "):
             raise
-        raise RegimesError(f"{name}: {error}") from error.__cause__
+        raise type(error)(f"{name}: {error}") from error.__cause__
 
 
 def _read_parquet(file: BinaryIO, _: Options) -> Table:

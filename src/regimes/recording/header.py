@@ -7,7 +7,7 @@ and its header is the nearby row above that names the most columns.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from itertools import pairwise
@@ -92,6 +92,7 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
         notes.append(f"The header has no name for {listed(nameless)}.")
     names = distinct_names(["index", *names[1:]] if index else names)
     columns = grid.columns(names, units + [""] * len(names), start, usual_decimal)
+    columns = tuple(replace(each, numeric=False) if each.name in options.as_text else each for each in columns)
     return Header(columns, start, names_row is not None, tuple(names[:1]) if index else (), tuple(notes))
 
 

@@ -18,7 +18,7 @@ _COUNTER_NAME = re.compile(
     r"[ _.]?(id|no|nr|num|number|index|count|counter|#)?\.?",
     re.IGNORECASE,
 )
-_FEWEST_COUNTED = 10
+FEWEST_COUNTED = 10
 FILLER_ROWS = 2000
 
 
@@ -52,7 +52,7 @@ def _is_counter(column: Floats, name: str, low: float, high: float) -> bool:
     steps = np.diff(column[~np.isnan(column)])
     step = float(np.median(steps[spread_rows(len(steps), 1001)]))
     named = is_named_counter(name)
-    if step == 0 or (len(steps) < _FEWEST_COUNTED and not named):
+    if step == 0 or (len(steps) < FEWEST_COUNTED and not named):
         return named and bool(steps.min() >= 0)
     rounding = 2 * float(np.finfo(column.dtype).eps) * max(-low, high)
     tolerance = min(max(rounding, 1e-6 * abs(step)), 0.25 * abs(step))

@@ -27,6 +27,8 @@ class RowSource(ABC):
 
     n_rows: int
     n_channels: int
+    remote_threads = 0
+    """How many jobs a cluster runs at once for it; 0 if they run here."""
 
     @abstractmethod
     def read(self, start: int, stop: int) -> Floats:

@@ -360,7 +360,8 @@ def _in_zone(time: pl.Series, zone: str | None, turned: bool) -> pl.Series:
     # Within the hour that comes twice, the rows after the clock turns are in its second pass.
     twice = (early != late).arg_true().to_numpy()
     ticks = time.gather(twice).to_physical().to_numpy()
-    newest_first = time.drop_nulls().head(1).gt(time.drop_nulls().tail(1)).any()
+    moves = np.diff(time.head(1000).drop_nulls().to_physical().to_numpy())
+    newest_first = np.count_nonzero(moves < 0) > 1 + np.count_nonzero(moves > 0)
     for night in np.split(twice, np.flatnonzero(np.diff(twice) > 1) + 1):
         night = night[::-1] if newest_first else night
         steps = np.diff(ticks[np.searchsorted(twice, night)])

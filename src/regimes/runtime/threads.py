@@ -34,9 +34,12 @@ def using_threads(count: int) -> Iterator[None]:
         _limit.reset(token)
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on threads, in order. It draws only a few items ahead, so a stream stays in bounded memory."""
-    threads = thread_count()
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> Iterator[Result]:
+    """`map` on threads, in order. It draws only a few items ahead, so a stream stays in bounded memory.
+
+    `most` limits the threads where each item takes much memory.
+    """
+    threads = min(thread_count(), most or thread_count())
     remaining = iter(items)
     first = list(islice(remaining, 2))
     if threads == 1 or len(first) < 2:

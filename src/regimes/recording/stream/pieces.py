@@ -1,0 +1,112 @@
+"""Pieces: consecutive rows of a file that can be read on their own, by any process that sees the file."""
+
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from regimes.recording.delimited import read_lines
+from regimes.recording.edf import read_edf
+from regimes.recording.formats import naming_damage, opened, read_table, stored_names, table_of_frame
+from regimes.recording.frames import as_table, table_of_array
+from regimes.recording.layout import Layout
+from regimes.recording.options import Options
+from regimes.recording.table import Table
+
+PIECE_VALUES = 1 << 22
+"""About this many values make a piece."""
+
+SCANNERS: dict[str, Any] = {"Parquet": pl.scan_parquet, "Arrow": pl.scan_ipc}
+
+
+class Piece(ABC):
+    @abstractmethod
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        """Its rows, with at least these columns."""
+
+
+class WholeFile(Piece):
+    """A small file of any format."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        with opened(self.path) as file:
+            return read_table(file, options)
+
+
+class Partition(Piece):
+    """A table or array in memory, such as one partition of a Dask collection."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        if not len(self.data):
+            return Table(pl.DataFrame())
+        table = as_table(self.data)
+        return table or table_of_array(np.asarray(self.data))
+
+
+class ColumnarPiece(Piece):
+    """Rows of a Parquet or Arrow file."""
+
+    def __init__(self, path: Path, kind: str, names: Sequence[str], start: int, stop: int) -> None:
+        self.path, self.kind, self.names, self.start, self.stop = path, kind, names, start, stop
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        ours, wanted = stored_names(self.names), set(columns or ())
+        chosen = [at for at, name in enumerate(ours) if not wanted or name in wanted]
+        with naming_damage(self.kind):
+            scan = SCANNERS[self.kind](self.path, glob=False).slice(self.start, self.stop - self.start)
+            frame = scan.select(pl.nth(chosen)).collect()
+        if len(chosen) == len(ours):
+            return table_of_frame(frame)
+        frame.columns = [ours[at] for at in chosen]
+        return Table(frame)
+
+
+class TextPiece(Piece):
+    """Whole lines of delimited text, between two bytes."""
+
+    def __init__(self, path: Path, layout: Layout, start: int, stop: int) -> None:
+        self.path, self.layout, self.start, self.stop = path, layout, start, stop
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        layout = replace(self.layout, offset=0) if self.start else self.layout
+        with naming_damage("text"):
+            return read_lines(io.BytesIO(_bytes_of(self.path, self.start, self.stop)), layout, options)
+
+
+class EdfPiece(Piece):
+    """Data records of an EDF or BDF file."""
+
+    def __init__(
+        self, path: Path, header_bytes: int, record_bytes: int, start: int, stop: int, notes: Sequence[str]
+    ) -> None:
+        self.path, self.header_bytes, self.record_bytes = path, header_bytes, record_bytes
+        self.start, self.stop, self.notes = start, stop, tuple(notes)
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        # A small file of its own. The first record stays in it, as all times count from that.
+        first = max(self.start, 1)
+        ends = (self.header_bytes + record * self.record_bytes for record in (first, self.stop))
+        count = 1 + self.stop - first
+        with naming_damage("EDF"):
+            head = _bytes_of(self.path, 0, self.header_bytes + self.record_bytes)
+            data = b"".join([head[:236], f"{count:<8}".encode(), head[244:], _bytes_of(self.path, *ends)])
+            table = read_edf(io.BytesIO(data), options, skipped=first - 1)
+        frame = table.frame[table.frame.height // count :] if self.start else table.frame
+        return replace(table, frame=frame, notes=(*self.notes, *table.notes))
+
+
+def _bytes_of(path: Path, start: int, stop: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(stop - start)
