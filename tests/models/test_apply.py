@@ -107,7 +107,7 @@ def test_refusals_name_the_cause(model, ride, command, line, message):
     assert not list(Path().glob("o/*"))
 
 
-@pytest.mark.parametrize("names", [[10, 20, 30], ["rest", "run", "ski"]])
+@pytest.mark.parametrize("names", [[10, 20, 30], ["rest", "run", "ski"], ["0", "1", "fall"]])
 def test_score_keeps_the_truth_out_of_the_channels(model, ride, command, names):
     table, truth = ride()
     table.with_columns(activity=pl.Series(np.array(names)[truth]).scatter(range(100), None)).write_csv("a.csv")

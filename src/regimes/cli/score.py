@@ -51,6 +51,8 @@ def score(
     json
         Print one JSON document in place of the table.
     """
+    import polars as pl
+
     from regimes import metrics
     from regimes.classical.methods import estimator
     from regimes.models.base import PredictingModel
@@ -63,6 +65,7 @@ def score(
     if any(truth in (entry, *map(str.strip, entry.split(","))) for entry in reading.channels or ()):
         raise RegimesError(f"{truth!r} is the truth, so it cannot be a channel too. Drop it from --channels.")
     reading = replace(reading, exclude=[*(reading.exclude or ()), truth])
+    fillers = reading.options.get("na_values", [])
     groups, loose = (scan, biclustering, classical), {"n_regimes": n_regimes, "min_duration": min_duration}
     if model is None:
         chosen = estimator(method or "auto", as_published)
@@ -77,8 +80,8 @@ def score(
         if truth in chosen.feature_names_in_:
             raise RegimesError(f"The model was fitted on {truth!r}, the truth. Fit it again with --exclude.")
     with working():
-        recording = reading.read(file)
-        labels = recording.column(truth)
+        recording = reading.read(file, as_text=truth)
+        labels = recording.column(truth).cast(pl.String).str.strip_chars().replace(fillers, None)
         rows = None if tolerance is None else 0 if tolerance == "0" else rows_in(tolerance, recording.rate, "tolerance")
         finding = chosen.apply(recording) if model is not None else chosen.fit(recording).finding_
         scores = metrics.score(labels, finding.labels(), rows)

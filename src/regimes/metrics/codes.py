@@ -8,7 +8,7 @@ import polars as pl
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
 
-_NO_LABEL = ("", "-1", "-1.0", "nan", "NaN", "NA", "N/A", "n/a", "<NA>", "null", "NULL")
+_NO_LABEL = ("", "-1", "nan", "NaN", "NA", "N/A", "n/a", "<NA>", "null", "NULL")
 
 
 def paired(truth: Any, labels: Any) -> tuple[Ints, Ints]:
@@ -28,7 +28,7 @@ def codes(labels: Any) -> Ints:
     if column.dtype.is_numeric():
         unlabelled = (column.cast(pl.Float64) == -1) | column.is_nan()
     else:
-        column = column.cast(pl.String).str.strip_chars()
+        column = column.cast(pl.String).str.strip_chars().str.replace(r"^(-?\d+)[.,]0*$", "$1")
         unlabelled = column.is_in(_NO_LABEL)
     # Labels come in runs, so only the first of each needs ranking.
     firsts = np.flatnonzero(column.ne_missing(column.shift()).to_numpy() | (np.arange(len(column)) == 0))
