@@ -45,6 +45,8 @@ def watch(
 
     if reading.sheet or reading.variable:
         raise RegimesError("watch follows delimited text, which has no sheets or variables.")
+    if reading.stream is not None or reading.scheduler:
+        raise RegimesError("watch reads each line here as it comes. Drop --stream and --scheduler.")
     monitor = load(model).monitor()
     options = Options(**for_channels(reading, list(monitor.channels)).options)
     monitor.check_rate(options.rate)
