@@ -147,7 +147,8 @@ def test_what_cannot_be_opened(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.csv", "1,2")
     (tmp_path / "new.mat").write_bytes(b"MATLAB 7.3 MAT-file")
-    for name, cause in {"absent.csv": "No such file", ".": "directory", "a.zip": "Unpack", "new.mat": "'-v7'"}.items():
+    (tmp_path / "bare").mkdir()
+    for name, cause in {"absent.csv": "No such", "bare": "no files", "a.zip": "Unpack", "new.mat": "'-v7'"}.items():
         with pytest.raises(RegimesError, match=cause):
             regimes.read(tmp_path / name)
 

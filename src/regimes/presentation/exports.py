@@ -28,7 +28,7 @@ def write_finding_tables(finding: Finding, folder: Path) -> None:
 def write_labels(finding: Finding, recordings: Sequence[Recording], path: Path) -> None:
     """A line for each row, a page at a time, so that memory does not grow with the rows."""
     names = pl.Series([None, *(regime.name for regime in finding.regimes)], dtype=pl.String)
-    timed = any(recording.time is not None or recording.rate for recording in recordings)
+    timed = any(recording.time_at(np.array([0])) is not None for recording in recordings)
     with path.open("wb") as file:
         for index, recording in enumerate(recordings):
             for start in range(0, recording.n_rows, PAGE_ROWS):

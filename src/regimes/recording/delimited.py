@@ -26,14 +26,14 @@ def read_delimited(file: BinaryIO, options: Options) -> Table:
     return read_lines(file, find_layout(file, options), options)
 
 
-def read_lines(file: BinaryIO, layout: Layout, options: Options) -> Table:
+def read_lines(file: BinaryIO, layout: Layout, options: Options, block_bytes: int | None = None) -> Table:
     """The table in the rest of `file`, whose first `layout.offset` bytes lie above the data."""
     notes = []
     if layout.encoding.startswith("cp") and not options.encoding:
         notes.append(f"The text is read as {layout.encoding}. If names look wrong, give its encoding.")
 
     def whole_lines() -> Iterator[bytes]:
-        for lines in line_blocks(file, layout):
+        for lines in line_blocks(file, layout, block_bytes):
             if is_cut_short(lines, layout):
                 notes.append("The last line is cut short, and is left out.")
             else:

@@ -177,8 +177,6 @@ def _with_quoted_breaks(lines: list[bytes]) -> list[bytes]:
 
 
 def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
-    from clevercsv import Detector
-
     rows = list(islice((line[:500].strip() for line in reversed(lines) if re.search(r"\d", line)), 16))
     text = "\n".join(rows)
     # Commas also mark decimals, and spaces pad fields and split stamps: offer them only where they may separate.
@@ -190,6 +188,10 @@ def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
     if not marks or not only_decimal:
         marks = [*(mark for mark in marks if any(mark in row.rstrip(mark) for row in rows)), ","]
     marks = [separator] if separator else marks
+    if len(marks) == 1 and "'" not in text:
+        return marks[0], '"'
+    from clevercsv import Detector
+
     dialect = Detector().detect(text, delimiters=marks) if text else None
     chosen = dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
     return chosen, "'" if dialect and dialect.quotechar == "'" else '"'

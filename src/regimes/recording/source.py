@@ -84,6 +84,9 @@ class ArraySource(RowSource):
 
 
 def extremes_of(values: Floats) -> Floats:
+    lows = values.min(axis=0)
+    if not np.isnan(lows).any():
+        return np.array([lows, values.max(axis=0), np.zeros_like(lows)], dtype=np.float64)
     return np.array([np.fmin.reduce(values), np.fmax.reduce(values), np.isnan(values).sum(axis=0)], dtype=np.float64)
 
 

@@ -67,6 +67,11 @@ class StepCensus:
             max((start + part.last_forward for start, part in moving), default=0),
         )
 
+    def times(self, count: int) -> Self:
+        """The census of one step, as that of `count` equal ones."""
+        totals = count, self.n_back * count, self.bins, self.counts * count, self.excess * count
+        return type(self)(*totals, self.longest, 0, count - 1)
+
     @property
     def n_forward(self) -> int:
         return int(self.counts.sum())

@@ -81,7 +81,8 @@ class TextPiece(Piece):
     def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
         layout = replace(self.layout, offset=0) if self.start else self.layout
         with naming_damage("text"):
-            return read_lines(io.BytesIO(_bytes_of(self.path, self.start, self.stop)), layout, options)
+            lines = _bytes_of(self.path, self.start, self.stop)
+            return read_lines(io.BytesIO(lines), layout, options, len(lines) or None)
 
 
 class EdfPiece(Piece):

@@ -56,56 +56,67 @@ class Decoder:
     def __reduce__(self) -> tuple[Any, ...]:
         return Decoder, (self.plan,)
 
-    def keep(self, member: Member, rows: Rows) -> None:
+    def keep(self, member: Member, rows: Rows, even: bool) -> None:
+        """Of `even` times, the first two tell all."""
         if self._shelf is not None:
-            self._slots[member.index, member.turned] = self._shelf.put(rows)
+            self._slots[member.index, member.turned] = self._shelf.put(
+                rows._replace(ticks=rows.ticks[:2]) if even else rows
+            )
 
     def values(self, section: Section, names: Sequence[str]) -> Floats:
-        parts = [self._rows(member, names) for member in section]
-        return _arranged(section, [values for values, _ in parts], [rows.ticks for _, rows in parts])
+        return self._arranged(section, [self._rows(member, names).values for member in section])
 
     def ticks(self, section: Section) -> np.ndarray:
-        ticks = [self._rows(member, ())[1].ticks for member in section]
-        return _arranged(section, _shifted(section, ticks), ticks)
+        return self._arranged(section, [self._ticks(member) for member in section])
 
     def source_rows(self, section: Section) -> Ints:
-        parts = [self._rows(member, ())[1] for member in section]
-        places = [
-            member.base + (rows.source_rows if len(rows.source_rows) else np.arange(member.n_rows))
-            for member, rows in zip(section, parts, strict=True)
-        ]
-        return _arranged(section, places, [rows.ticks for rows in parts])
+        places = [self._rows(member, ()).source_rows for member in section]
+        pairs = zip(section, places, strict=True)
+        return self._arranged(
+            section, [member.base + (own if len(own) else np.arange(member.n_rows)) for member, own in pairs]
+        )
 
     def columns(self, section: Section, names: Sequence[str]) -> pl.DataFrame:
         """Columns of any type."""
-        frames, ticks = [], []
+        frames = []
         for member in section:
             with blaming(member.title):
-                table, time = self._table(member, names)
+                table = self._table(member, names)[0]
                 frames.append(pl.DataFrame([self.plan.column(table, name) for name in names]))
-                ticks.append(self.plan.rows_of(table, time, ()).ticks)
         places = [np.arange(*ends) for ends in pairwise(np.cumsum([0, *map(len, frames)]))]
-        return pl.concat(frames, how="vertical_relaxed")[_arranged(section, places, ticks)]
+        return pl.concat(frames, how="vertical_relaxed")[self._arranged(section, places)]
 
     def breaks(self, section: Section) -> int:
         """In how many places merging its members departs from their order."""
-        ticks = [self._rows(member, ())[1].ticks for member in section]
-        order = np.argsort(np.concatenate(_placed(section, _shifted(section, ticks))), kind="stable")
-        return int(np.count_nonzero(np.diff(order) != 1))
+        return int(np.count_nonzero(np.diff(self._order(section)) != 1))
 
-    def _rows(self, member: Member, names: Sequence[str]) -> tuple[Floats, Rows]:
-        """The values of these columns, and the piece."""
+    def _arranged(self, section: Section, arrays: list[np.ndarray]) -> np.ndarray:
+        """One array for each member, as one in the order of the recording."""
+        placed = _placed(section, arrays)
+        return np.concatenate(placed)[self._order(section)] if section[0].merged else placed[0]
+
+    def _order(self, section: Section) -> Ints:
+        return np.argsort(np.concatenate(_placed(section, [self._ticks(member) for member in section])), kind="stable")
+
+    def _ticks(self, member: Member) -> np.ndarray:
+        ticks = self._rows(member, ()).ticks
+        if len(ticks) < member.n_rows:
+            ticks = ticks[0] + np.arange(member.n_rows) * (ticks[1] - ticks[0])
+        return ticks + member.shift if member.shift else ticks
+
+    def _rows(self, member: Member, names: Sequence[str]) -> Rows:
+        """The piece, with the values of these columns."""
         slot = self._slots.get((member.index, member.turned))
         if slot and self._shelf and all(name in self._positions for name in names):
             rows = Rows(*self._shelf.get(slot))
-            return _columns_of(rows.values, [self._positions[name] for name in names]), rows
+            return rows._replace(values=_columns_of(rows.values, [self._positions[name] for name in names]))
         key, recent = (member.index, member.turned, tuple(names)), self._recent
         if recent is not None and recent[0] == key:
-            return recent[1].values, recent[1]
+            return recent[1]
         with blaming(member.title):
             rows = self.plan.rows_of(*self._table(member, names), names)
         self._recent = key, rows
-        return rows.values, rows
+        return rows
 
     def _table(self, member: Member, names: Sequence[str]) -> tuple[Table, pl.Series]:
         table, time = self.plan.time_of(self.plan.table(member.piece, names), [], member.last, member.turned)
@@ -129,21 +140,8 @@ def _columns_of(values: Floats, positions: list[int]) -> Floats:
     return values.T[positions].T
 
 
-def _shifted(section: Section, ticks: list[np.ndarray]) -> list[np.ndarray]:
-    return [own + member.shift if member.shift else own for member, own in zip(section, ticks, strict=True)]
-
-
 def _placed(section: Section, arrays: list[np.ndarray]) -> list[np.ndarray]:
     return [
         (array[::-1] if member.backward else array)[slice(*member.part or (None,))]
         for member, array in zip(section, arrays, strict=True)
     ]
-
-
-def _arranged(section: Section, arrays: list[np.ndarray], ticks: list[np.ndarray]) -> np.ndarray:
-    """One array for each member, as one in the order of the recording."""
-    placed = _placed(section, arrays)
-    if not section[0].merged:
-        return placed[0]
-    order = np.argsort(np.concatenate(_placed(section, _shifted(section, ticks))), kind="stable")
-    return np.concatenate(placed)[order]

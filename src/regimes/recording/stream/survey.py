@@ -34,8 +34,9 @@ class Timing:
     @classmethod
     def of(cls, plan: Plan, ticks: np.ndarray) -> Self:
         moves = np.diff(ticks)
-        census = StepCensus.of(moves / ticks_a_second(plan.no_times))
         even = ticks.dtype.kind == "i" and (len(moves) == 0 or moves.min() == moves.max())
+        per_second = ticks_a_second(plan.no_times)
+        census = StepCensus.of(moves[:1] / per_second).times(len(moves)) if even else StepCensus.of(moves / per_second)
         runs = np.diff(np.flatnonzero(moves), prepend=-1, append=len(moves)) if census.n_repeats else np.ones(1)
         first, last = ticks[0].item(), ticks[-1].item()
         low, high = (ticks.min().item(), ticks.max().item()) if census.n_back else (first, last)
@@ -69,7 +70,8 @@ def survey(decoder: Decoder, n_sampled: int, member: Member) -> Survey:
         if not n_rows:
             return Survey(0, flaws, table.first_line, ())
         rows = plan.rows_of(table, time, plan.names)
-    decoder.keep(member, rows)
+    timing = Timing.of(plan, rows.ticks) if plan.spec else None
+    decoder.keep(member, rows, even=bool(timing and timing.even))
     return Survey(
         n_rows,
         flaws,
@@ -80,5 +82,5 @@ def survey(decoder: Decoder, n_sampled: int, member: Member) -> Survey:
         screening.screen(rows.values, plan.names) if plan.names and not plan.options.channels else {},
         rows.values[spread_rows(n_rows, n_sampled)],
         time.null_count(),
-        Timing.of(plan, rows.ticks) if plan.spec else None,
+        timing,
     )
