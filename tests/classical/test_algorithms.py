@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from classical.classical_twins import best_motif_size, first_cheng_church, maximal_blocks, squared_residues
 
+from regimes.classical import Plaid
 from regimes.classical.additive import Additive
 from regimes.classical.bimax import bimax
 from regimes.classical.cheng_church import cheng_church
@@ -108,6 +109,13 @@ def test_the_permutation_test_rejects_layers_in_noise():
 
     assert runs_with_a_layer(19) <= 5
     assert runs_with_a_layer(0) >= 30
+
+
+def test_the_permutation_test_rejects_layers_in_noise_of_unlike_shapes():
+    def noise(rng):
+        return np.c_[rng.normal(size=(600, 4)), rng.exponential(size=(600, 3)) ** 2, rng.uniform(size=(600, 3))]
+
+    assert sum(bool(Plaid().fit(noise(np.random.default_rng(seed))).regimes_) for seed in range(12)) <= 2
 
 
 def test_back_fitting_removes_what_the_background_took_from_a_layer():

@@ -3,7 +3,8 @@
 The matrix is a background plus layers, each of which adds row and column effects to one block.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -36,18 +37,17 @@ def plaid(
     A row or column stays in a layer that explains at least `release` of its sum of squares.
     """
     residuals = np.array(matrix.T, dtype=np.float64, order="C")
-    all_rows, all_columns = np.arange(len(matrix)), np.arange(len(residuals))
-    whole = Additive.zero(residuals, all_rows, all_columns)
+    row_effects = np.zeros(len(matrix))
 
     def remove_background() -> None:
-        fit = Additive.fit(residuals, all_rows, all_columns) if row_background else whole.over_columns(all_columns)
-        fit.subtract()
+        row_effects[:] += _remove_background(residuals, row_background)
 
     remove_background()
     rounding = 1e-20 * np.nansum(np.square(residuals))
     layers: list[Block] = []
     while layer := _search(residuals, rng, release):
-        if layer.size <= rounding or not _beats_shuffles(layer.size, whole, rng, release, shuffles):
+        by_chance = islice(_shuffles(residuals, row_effects, row_background, rng), shuffles)
+        if layer.size <= rounding or not _beats(layer.size, by_chance, rng, release):
             return
         yield layer.block
         layers.append(layer.block)
@@ -59,20 +59,50 @@ def plaid(
                 Additive.fit(residuals, block.rows, block.columns).subtract()
 
 
-def _beats_shuffles(size: float, whole: Additive, rng: np.random.Generator, release: float, shuffles: int) -> bool:
+def _remove_background(by_column: Floats, of_rows: bool) -> Floats:
+    """Subtract the column effects and, if asked, the row effects. Returns the latter."""
+    rows, columns = np.arange(by_column.shape[1]), np.arange(len(by_column))
+    fit = (
+        Additive.fit(by_column, rows, columns)
+        if of_rows
+        else Additive.zero(by_column, rows, columns).over_columns(columns)
+    )
+    fit.subtract()
+    return fit.row_effects
+
+
+def _shuffles(residuals: Floats, row_effects: Floats, of_rows: bool, rng: np.random.Generator) -> Iterator[Floats]:
+    """Residuals as they would be with no layer left.
+
+    Each column keeps its own values and spread, and the background is fitted afresh, since taking out row effects
+    ties the columns together. A shuffle of all the cells has neither, and lets noise pass for layers.
+    """
+    spreads = _mean_squares(residuals)
+    while True:
+        shuffled = residuals + row_effects
+        rng.permuted(shuffled, axis=1, out=shuffled)
+        _remove_background(shuffled, of_rows)
+        shuffled *= np.sqrt(spreads / np.maximum(_mean_squares(shuffled), 1e-300))[:, None]
+        yield shuffled
+
+
+def _mean_squares(by_column: Floats) -> Floats:
+    _, margin = Additive.zero(by_column, np.arange(by_column.shape[1]), np.arange(len(by_column))).margins()
+    return np.where(margin.counts > 0, margin.misfit, 0.0)
+
+
+def _beats(size: float, shuffles: Iterable[Floats], rng: np.random.Generator, release: float) -> bool:
     """The permutation test. It ends early once `size` is out of the shuffles' reach."""
-    shuffled = whole.by_column.copy()
-    one_cell = mean_misfit(whole.margins()[1])
     by_chance = []
-    for done in range(1, shuffles + 1):
-        rng.shuffle(shuffled.reshape(-1))
+    for done, shuffled in enumerate(shuffles, 1):
         layer = _search(shuffled, rng, release)
         by_chance.append(layer.size if layer else 0.0)
         if by_chance[-1] >= size:
             return False
-        spread = max(max(by_chance) - min(by_chance), 10 * one_cell)
-        if done >= _FEWEST_SHUFFLES and size > max(by_chance) + 10 * spread:
-            break
+        if done >= _FEWEST_SHUFFLES:
+            spread = max(max(by_chance) - min(by_chance), 10 * _mean_squares(shuffled).mean())
+            if size > max(by_chance) + 10 * spread:
+                break
     return True
 
 
