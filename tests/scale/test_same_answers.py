@@ -92,6 +92,11 @@ def test_a_dask_array_without_a_cluster(chunks):
     assert_array_equal(labels_of(da.from_array(values, chunks)), labels_of(values))
 
 
+def test_a_dask_frame_with_few_filled_partitions():
+    frame = dd.from_pandas(TABLE[:800].with_row_index("k").to_pandas(), npartitions=8)
+    assert_array_equal(as_recording(frame[frame.k.between(110, 189)]).values, VALUES[110:190])
+
+
 def test_one_bad_file_does_not_lose_the_others(client, capsys, tmp_path):
     files = [str(tmp_path / name) for name in ("first.parquet", "broken.parquet", "gone.csv", "second.parquet")]
     TABLE[:2000].write_parquet(files[0])

@@ -144,6 +144,7 @@ def folder(tmp_path):
 
 def test_a_folder_is_its_parts_end_to_end(folder):
     (folder / "README.txt").write_text("Pump 4")
+    (folder / "part12.csv").write_text(LINES[0])
     (folder / "_SUCCESS").write_text("ok")
     recording = regimes.read(folder)
     assert_same(recording, regimes.read(TEXT.encode()), notes=False)

@@ -17,7 +17,7 @@ from regimes.recording.numbers import check_not_thousands, decimal_mark, is_long
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.screening import listed
 from regimes.recording.stamps import is_stamp, is_time_of_day
-from regimes.recording.table import distinct_names
+from regimes.recording.table import NoRowsError, distinct_names
 from regimes.recording.time_columns import names_time
 from regimes.runtime.errors import RegimesError
 
@@ -105,12 +105,12 @@ class _Grid:
         self.kinds = cache(lambda row: [self._kind(cell) for cell in rows[row]])
         filled = [row for row in range(len(rows)) if any(rows[row])]
         if not filled:
-            raise RegimesError("The file is empty.")
+            raise NoRowsError("The file is empty.")
         last = filled[-max(8, min(60, 20_000 // max(map(len, rows)))) :]
         values = {row: sum(kind in (_Cell.NUMBER, _Cell.TIME) for kind in self.kinds(row)) for row in last}
         if not any(values.values()):
             if len(filled) == 1:
-                raise RegimesError("There are no rows of data, only one line of text.")
+                raise NoRowsError("There are no rows of data, only one line of text.")
             raise RegimesError(
                 f"There are no rows of numbers in the first {len(rows):,} line(s). "
                 f"If this is a table, give {option('separator')} or --encoding."

@@ -11,6 +11,10 @@ from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError, did_you_mean
 
 
+class NoRowsError(RegimesError):
+    """There is a header at most."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pl.DataFrame

@@ -36,6 +36,8 @@ def partitions_of(data: Any) -> list[Any]:
 
 def client_for(scheduler: Any) -> Any:
     """A client of the scheduler at an address; or the given client."""
+    if not (scheduler is None or isinstance(scheduler, str) or hasattr(scheduler, "nthreads")):
+        raise RegimesError(f"scheduler is an address or a Dask Client, not {type(scheduler).__name__}.")
     return _connected(scheduler) if isinstance(scheduler, str) else scheduler
 
 

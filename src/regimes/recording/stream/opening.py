@@ -28,7 +28,7 @@ from regimes.recording.stream.sections import Decoder, Member
 from regimes.recording.stream.streamed import Stream, StreamedSource
 from regimes.recording.stream.survey import Survey, survey
 from regimes.recording.stream.timeline import Ordering
-from regimes.recording.table import Table
+from regimes.recording.table import NoRowsError, Table
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked
@@ -134,7 +134,16 @@ def _plan(members: list[Member], options: Options, runner: Runner) -> Plan:
     except AmbiguousDatesError:
         options = replace(options, date_order=decided(date_order_of, thin_glimpse, members))
         plan = decided(plan_of, glimpse, few)
+    except NoRowsError:
+        heights = runner.map(partial(_height, options), members)
+        if not (filled := [member for member, height in zip(members, heights, strict=True) if height]):
+            raise
+        plan = _plan(filled, options, runner)
     return plan
+
+
+def _height(options: Options, member: Member) -> int:
+    return _glimpse(glimpse, options, member).frame.height
 
 
 def _notes(members: Sequence[Member], surveys: Sequence[Survey], width: int) -> list[str]:

@@ -16,7 +16,7 @@ from regimes.recording.formats import naming_damage, opened, read_table, stored_
 from regimes.recording.frames import as_table, table_of_array
 from regimes.recording.layout import Layout
 from regimes.recording.options import Options
-from regimes.recording.table import Table
+from regimes.recording.table import NoRowsError, Table
 
 PIECE_VALUES = 1 << 22
 """About this many values make a piece."""
@@ -37,8 +37,11 @@ class WholeFile(Piece):
         self.path = path
 
     def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
-        with opened(self.path) as file:
-            return read_table(file, options)
+        try:
+            with opened(self.path) as file:
+                return read_table(file, options)
+        except NoRowsError:  # as when a logger has just begun a new file
+            return Table(pl.DataFrame())
 
 
 class Partition(Piece):

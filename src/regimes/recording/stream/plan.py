@@ -12,10 +12,10 @@ from regimes.recording.assemble import plain_reasons, timed, units_of, without_f
 from regimes.recording.clock import filled
 from regimes.recording.columns import as_floats, matrix_of, origin_of, typed
 from regimes.recording.formats import blaming
-from regimes.recording.options import Options, check_width
+from regimes.recording.options import Options, check_width, option
 from regimes.recording.screening import listed
 from regimes.recording.stream.pieces import Piece
-from regimes.recording.table import Table, resolve_names
+from regimes.recording.table import NoRowsError, Table, resolve_names
 from regimes.recording.time_columns import TimeSpec, find_time, pinned, read_time
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -86,6 +86,11 @@ class Plan:
     def rows_of(self, table: Table, time: pl.Series, names: Sequence[str]) -> Rows:
         columns = [self.column(table, name) for name in names]
         single = all(self.types[name] == pl.Float32 for name in (*self.names, *names))
+        if time.null_count() and time.count() < 2:
+            raise RegimesError(
+                f"{time.null_count():,} rows on end have no time in {time.name!r}. "
+                f"Leave them out, or give {option('rate')} and --time none."
+            )
         ticks = (filled(time) if time.null_count() else time).to_physical().to_numpy()
         source_rows = np.empty(0, dtype=np.int64) if table.source_rows is None else table.source_rows
         return Rows(matrix_of(columns, table.frame.height, single), ticks, source_rows)
@@ -160,7 +165,7 @@ def check_columns(found: Sequence[str], expected: Sequence[str], exactly: bool =
 def _joined(options: Options, titles: Sequence[str], glimpses: Sequence[Table]) -> Table:
     filled_ones = [(title, table) for title, table in zip(titles, glimpses, strict=True) if not table.frame.is_empty()]
     if not filled_ones:
-        raise RegimesError("There are no rows of data.")
+        raise NoRowsError("There are no rows of data.")
     first = filled_ones[0][1]
     check_width(first.frame.width)
     frames = []
