@@ -1,6 +1,7 @@
 """An output that shows a figure. The page fetches it, and again after each zoom, while the session goes on."""
 
 import asyncio
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -26,13 +27,16 @@ class Drawing:
     zoom: str = ""
     """Drawings with the same key zoom together, and keep their zoom when they are drawn anew."""
     both_axes: bool = False
+    sketch: Callable[[Sequence[str], int], Spec] | None = None
+    """Given those ends and a number of regimes, what slider.js paints while the slider moves."""
 
     @classmethod
     def in_time(cls, data: Data, tab: str, draw: Callable[[Span | None], Spec], caption: str = "") -> Self:
-        def zoomed(ends: Sequence[str]) -> Spec:
-            return draw(TimeAxis(data.recording).rows_between(*ends) if ends else None)
+        return cls(lambda ends: draw(zoomed_rows(data, ends)), caption, f"{tab} {data.token}")
 
-        return cls(zoomed, caption, f"{tab} {data.token}")
+
+def zoomed_rows(data: Data, ends: Sequence[str]) -> Span | None:
+    return TimeAxis(data.recording).rows_between(*ends) if ends else None
 
 
 class drawn(Renderer[Drawing]):  # Shiny's decorators are classes in lower case.
@@ -40,9 +44,13 @@ class drawn(Renderer[Drawing]):  # Shiny's decorators are classes in lower case.
 
     async def transform(self, value: Drawing) -> Any:
         async def respond(request: Request) -> Response:
-            if self._job is not None:
-                self._job.cancel()
-            job = self._job = Job("Drawing", lambda: as_json(value.draw(request.query_params.getlist("zoom"))))
+            ends, count = request.query_params.getlist("zoom"), request.query_params.get("count")
+            if count is not None and (sketch := value.sketch):
+                job = Job("Sketching", lambda: json.dumps(sketch(ends, int(count))))
+            else:
+                if self._job is not None:
+                    self._job.cancel()
+                job = self._job = Job("Drawing", lambda: as_json(value.draw(ends)))
             await asyncio.wait([job.outcome])
             if job.outcome.cancelled() or job.outcome.exception():
                 return JSONResponse({"problem": "" if job.outcome.cancelled() else str(job.outcome.exception())})
@@ -53,7 +61,7 @@ class drawn(Renderer[Drawing]):  # Shiny's decorators are classes in lower case.
 
 
 def output_drawing(name: str) -> Tag:
-    tools = [tags.button("Zoom out", type="button", class_="btn btn-link whole", hidden=True)]
+    tools = [tags.button("Show all", type="button", class_="btn btn-link whole", hidden=True)]
     tools += [
         tags.button(kind.upper(), type="button", class_="btn btn-link", data_image=kind, title="Download this figure")
         for kind in ("png", "svg")

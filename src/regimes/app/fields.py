@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from regimes.app.entries import count, number
+from regimes.recording.options import option
 from regimes.runtime.errors import check_choice
 
 
@@ -128,3 +129,10 @@ READING = {
     "channels": Field("Only columns", _texts, "As A,B,C."),
     "exclude": Field("Not columns", _texts, "As A,B,C."),
 }
+
+
+def in_page_words(message: str) -> str:
+    """A message from the reader, pointing at the page's fields in place of the command's options."""
+    for name, field in READING.items():
+        message = message.replace(option(name), f"“{field.title}”, under “How to read” in Data")
+    return message

@@ -71,11 +71,11 @@ class Run:
         return self.count or len(fitted.own_finding_.regimes), fitted.max_regimes_
 
     def recut(self, count: int) -> None:
-        fitted = self.cuts[None].model
-        key = None if count == len(fitted.own_finding_.regimes) else count
-        if key not in self.cuts:
-            self.cuts[key] = Cut(copy(fitted).recut(count))
-        self.count = key
+        self.count = self._key_of(count)
+
+    def finding_at(self, count: int) -> Finding:
+        """What `recut` would show."""
+        return self.cuts[self._key_of(count)].model.finding_  # type: ignore[no-any-return]
 
     def rename(self, regime: int, name: str) -> None:
         model = copy(self.model)
@@ -86,3 +86,11 @@ class Run:
         """Another run, so that a step back undoes the merge."""
         cut = Cut(copy(self.model).merge(first, second), (*self.cut.edits, ("merge", (first, second))))
         return replace(self, cuts={**self.cuts, self.count: cut})
+
+    def _key_of(self, count: int) -> int | None:
+        """Of the cut at `count`, which is made if it is new."""
+        fitted = self.cuts[None].model
+        key = None if count == len(fitted.own_finding_.regimes) else count
+        if key not in self.cuts:
+            self.cuts.setdefault(key, Cut(copy(fitted).recut(count)))
+        return key

@@ -27,7 +27,7 @@ _FILES = [
     _STATIC / "workbench.css",
     pages.plotly_script(),
     pages.FOLDER / "figures.js",
-    *(_STATIC / f"{name}.js" for name in ("forms", "drawing", "workbench")),
+    *(_STATIC / f"{name}.js" for name in ("forms", "drawing", "slider", "workbench")),
 ]
 
 

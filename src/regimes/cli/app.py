@@ -37,7 +37,7 @@ def app(
     check_count("--upload-limit", upload_limit)
     if file is None and reading.options:
         raise RegimesError("The reading options are for FILE. Give one, or set them in the page after an upload.")
-    if file is not None and not file.expanduser().is_file():
+    if file is not None and not file.expanduser().exists():
         raise RegimesError(f"There is no file {file}. Check the path.")
     import webbrowser
     from threading import Thread

@@ -14,7 +14,7 @@ from regimes.app.data import Data
 from regimes.app.desk import Desk
 from regimes.app.drawing import Drawing, drawn, output_drawing
 from regimes.app.entries import Entries
-from regimes.app.fields import READING
+from regimes.app.fields import READING, in_page_words
 from regimes.app.panels.frame import open_source
 from regimes.presentation.figures.channels import overlaid_channels, stacked_channels
 from regimes.presentation.figures.lanes import MOST_LANES
@@ -27,6 +27,7 @@ from regimes.recording.source import Span
 from regimes.results.outline import Outline
 
 ZOOM_HINT = "Drag to zoom in, down to single rows; double-click to zoom out."
+LANES_HINT = f"{ZOOM_HINT} A red dot is a value beyond its scale."
 _PLOTS = {"stacked": "Stacked", "overlaid": "Overlaid", "scatter": "Scatter"}
 
 
@@ -53,7 +54,7 @@ def serve(desk: Desk, limit: str) -> None:
             return _welcome(limit)
         aside = data.recording.set_aside
         remarks = [f"{counted(len(aside), 'column')} set aside: see Summary." if aside else "", *data.recording.notes]
-        return TagList(heading(data), widgets.notes(remarks))
+        return TagList(heading(data), widgets.notes(map(in_page_words, remarks)))
 
     @render.ui
     def data_columns() -> TagList:
@@ -94,7 +95,8 @@ def serve(desk: Desk, limit: str) -> None:
         data, entries = desk.opened(), Entries(desk.input.plot_draft())
         req(entries.text("data") == data.token)
         if entries.text("plot") != "scatter":
-            return Drawing.in_time(data, "data", lambda span: _lines(data, entries, span), ZOOM_HINT)
+            hint = LANES_HINT if entries.text("plot") == "stacked" else ZOOM_HINT
+            return Drawing.in_time(data, "data", lambda span: _lines(data, entries, span), hint)
         x, y = entries.choice("x"), entries.choice("y")
         regimes = desk.run("find").finding.regimes if desk.runs["find"]() else ()
 
@@ -118,7 +120,8 @@ def serve(desk: Desk, limit: str) -> None:
         entries = Entries(fields)
         options = {name: field.value_of(text) for name, field in READING.items() if (text := entries.text(name))}
         if (source := desk.source()) is not None:
-            open_source(desk, replace(source, options=options), then_tab="data")
+            kept = {name: value for name, value in source.options.items() if name not in READING}
+            open_source(desk, replace(source, options=kept | options), then_tab="data")
 
 
 def _lines(data: Data, entries: Entries, span: Span | None) -> Spec:

@@ -1,5 +1,7 @@
 """The Regimes tab: the finding, the slider, and isolating, naming and merging regimes."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from htmltools import Tag, TagList, tags
@@ -7,15 +9,15 @@ from shiny import reactive, render, ui
 
 from regimes.app import widgets
 from regimes.app.desk import Desk
-from regimes.app.drawing import Drawing, drawn, output_drawing
+from regimes.app.drawing import Drawing, drawn, output_drawing, zoomed_rows
 from regimes.app.entries import Entries
 from regimes.app.history import Event
 from regimes.app.panels import analysis
 from regimes.app.runs import Run
-from regimes.presentation.figures.gallery import Gallery, largest
+from regimes.presentation.figures.gallery import Gallery, among, largest
 from regimes.presentation.figures.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.timeline import timeline
+from regimes.presentation.figures.timeline import sketch, timeline
 from regimes.presentation.pages.content import CAPTIONS, Table, regime_cards
 from regimes.presentation.report import first_episodes
 from regimes.presentation.summary import headline
@@ -78,7 +80,7 @@ def _serve_edits(desk: Desk) -> None:
         if run is None or run.slider is None or run.slider[1] < 2:
             return None
         count, most = run.slider
-        handle = tags.input(type="range", min=1, max=most, value=count, data_send="recut", class_="form-range")
+        handle = tags.input(type="range", min=1, max=most, value=count, class_="form-range")
         return tags.label(tags.span("Number of regimes"), handle, tags.output(count), class_="slider")
 
     @desk.on("recut")
@@ -137,12 +139,17 @@ def _serve_figures(desk: Desk) -> None:
     @desk.session.output(id="timeline")
     @drawn
     def _timeline() -> Drawing:
-        data, regimes, channels = desk.run("find").data, gallery().chosen, focus() or gallery().lane_channels()
+        run, regimes, channels = desk.run("find"), gallery().chosen, focus() or gallery().lane_channels()
+        data = run.data
+
+        def sketched(ends: Sequence[str], count: int) -> Spec:
+            return sketch(data.recording, channels, run.finding_at(count).regimes, zoomed_rows(data, ends))
 
         def draw(span: Span | None) -> Spec:
             return timeline(data.recording, data.envelope(channels, span), regimes, room=_TIMELINE_PIXELS)
 
-        return Drawing.in_time(data, "find", draw, _TIMELINE_CAPTION)
+        shown = among(len(channels), len(data.recording.channels), "channel", "most telling")
+        return replace(Drawing.in_time(data, "find", draw, _TIMELINE_CAPTION + shown), sketch=sketched)
 
     @drawn
     def scores() -> Drawing:
@@ -172,4 +179,6 @@ def _focused(desk: Desk) -> bool:
 
 def _headline(run: Run) -> list[str]:
     first, _, rest = headline(run.finding).partition(". ")
+    if len(run.finding.regimes) > _MOST_CARDS:
+        rest += f" These are the {_MOST_CARDS} largest."
     return [first.partition(" in ")[0].removesuffix("."), " ".join([rest, *run.finding.notes]).strip()]

@@ -6,6 +6,7 @@ from shiny import render, req, ui
 from regimes.app import widgets
 from regimes.app.data import Data, Source
 from regimes.app.desk import Desk
+from regimes.app.fields import in_page_words
 from regimes.app.history import Event
 
 
@@ -48,7 +49,7 @@ def serve(desk: Desk, limit: str) -> None:
     @render.ui
     def error() -> Tag:
         req(desk.error())
-        return tags.div(tags.span(desk.error()), widgets.button("Dismiss", "dismiss"), role="alert")
+        return tags.div(tags.span(in_page_words(desk.error())), widgets.button("Dismiss", "dismiss"), role="alert")
 
     @render.ui
     def history() -> TagList:

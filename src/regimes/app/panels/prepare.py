@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 from htmltools import Tag, TagList, tags
-from shiny import reactive, render, req, ui
+from shiny import render, req, ui
 
 from regimes.app import widgets
 from regimes.app.data import Data
 from regimes.app.desk import Desk
-from regimes.app.drawing import Drawing, drawn, output_drawing
+from regimes.app.drawing import Drawing, drawn, output_drawing, zoomed_rows
 from regimes.app.entries import Entries
 from regimes.app.history import Event
 from regimes.app.panels.data import heading
 from regimes.app.steps import SCALINGS, STEPS, step_in
 from regimes.presentation.figures.channels import marked_channels, stacked_channels
 from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.gallery import among
 from regimes.presentation.figures.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.presentation.recording_files import write_recording
 from regimes.presentation.summary import counted
 from regimes.recording import Recording
@@ -67,12 +67,9 @@ def serve(desk: Desk) -> None:
 
     @desk.on("take_zoom")
     def _take_zoom(_: object) -> None:
-        recording = desk.opened().recording
-        with reactive.isolate():
-            ends = desk.input.preview_zoom() if "preview_zoom" in desk.input else None
-        if not ends:
+        ends = desk.input.preview_zoom() if "preview_zoom" in desk.input else None
+        if (span := zoomed_rows(desk.opened(), ends or ())) is None:
             raise RegimesError("First drag over the part of the plot that you want to keep.")
-        span = TimeAxis(recording).rows_between(*ends)
         desk.tell("fill", form="step_draft", values={"unit": "rows", "start": span.start, "stop": span.stop})
 
     @desk.on("export")
@@ -100,6 +97,7 @@ def _preview(data: Data, entries: Entries) -> Callable[[Span | None], Spec]:
 
     def draw(span: Span | None) -> Spec:
         shown, lost, words = outcome()
+        words += among(MOST_LANES, len(shown.channels), "channel", "first")
         envelope = Envelope.of(shown, shown.channels[:MOST_LANES], span)
         if lost is None:
             return stacked_channels(shown, envelope) | {"caption": words}

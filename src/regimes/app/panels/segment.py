@@ -11,6 +11,7 @@ from regimes.app.panels import analysis
 from regimes.app.panels.data import ZOOM_HINT
 from regimes.app.runs import Run
 from regimes.presentation.figures.channels import stacked_channels
+from regimes.presentation.figures.gallery import among
 from regimes.presentation.figures.lanes import MOST_LANES
 from regimes.presentation.figures.scores import scores
 from regimes.presentation.figures.spec import Spec
@@ -47,7 +48,8 @@ def serve(desk: Desk) -> None:
             envelope = data.envelope(data.recording.channels[:MOST_LANES], span)
             return stacked_channels(data.recording, envelope, segmentation)
 
-        return Drawing.in_time(data, "segment", draw, ZOOM_HINT)
+        shown = among(MOST_LANES, len(data.recording.channels), "channel", "first")
+        return Drawing.in_time(data, "segment", draw, ZOOM_HINT + shown)
 
     @drawn
     def segment_scores() -> Drawing:

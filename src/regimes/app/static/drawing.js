@@ -35,6 +35,7 @@
     // Plotly's own way back would only widen the axes around the detail.
     const buttons = ["resetScale2d", "toImage"];
     await Figures.draw(figure, answer, source.zoom ? { doubleClick: false, without: buttons } : {});
+    drawing.dispatchEvent(new Event("drawn", { bubbles: true }));
     if (source.zoom) Shiny.setInputValue(`${drawing.id}_zoom`, zooms.get(source.zoom) ?? null);
     if (!first) return;
     figure.on("plotly_doubleclick", () => zoom(drawing, null));

@@ -37,7 +37,6 @@ const Forms = (() => {
 
   document.addEventListener("input", ({ target }) => {
     if (target.dataset.send) send(target.dataset.send, target.value);
-    if (target.type === "range") target.nextElementSibling.value = target.value;
     if (target.type !== "search") return;
     for (const tick of target.closest(".picker").querySelectorAll(".tick")) {
       tick.hidden = !tick.textContent.toLowerCase().includes(target.value.toLowerCase());

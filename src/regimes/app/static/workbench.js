@@ -51,8 +51,7 @@
   });
 
   Figures.onIsolate = (regime) => Shiny.setInputValue("isolated", regime);
-  // Regimes are numbered anew by the slider, and sources are not regimes.
-  document.addEventListener("input", ({ target }) => target.type === "range" && Figures.isolate(null));
+  // Sources are not regimes, though both are isolated by number.
   $(document).on("shown.bs.tab", "#tab", () => Figures.isolate(null));
   $(document).on("shiny:connected", () => Figures.onIsolate(null));
   $(document).on("shiny:disconnected", () => (document.getElementById("lost").hidden = false));

@@ -14,6 +14,7 @@ from regimes.presentation.figures.style import (
     ALARM,
     GREY,
     MUTED,
+    RULE,
     axis,
     blank,
     colour,
@@ -29,7 +30,7 @@ from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.recording import Recording
 from regimes.recording.source import Span
 from regimes.results.drift import Drift, Trial, ratio_spreads
-from regimes.runtime.arrays import Ints
+from regimes.runtime.arrays import Floats, Ints
 
 KINDS = ("weights", "sources", "ratios")
 MOST_CHANNELS = 24
@@ -37,6 +38,7 @@ _WEIGHT_PIXELS = 260
 _POINTS = 800
 _MOST_ALARMS = 100
 _MOST_PAIRS = 12
+_MOST_TOGETHER = 3
 
 
 def draw(kind: str, drift: Drift, recording: Recording | None, span: Span | None = None) -> Spec:
@@ -68,9 +70,15 @@ def weights(drift: Drift, recording: Recording | None, span: Span | None = None)
         channels = telling_channels(drift)
         traces, layout = stacked(channel_lanes(Envelope.of(recording, channels, span), recording.units))
         height = min(lane_height(len(channels)), 80) * len(channels)
-    whole = height + _WEIGHT_PIXELS + 14
+    pixels = max(_WEIGHT_PIXELS, 50 * len(drift.sources))
+    whole = height + pixels + 14
     layout["yaxis"]["domain"] = [0, height / whole]
-    layout["yaxis2"] = axis("weight", range=[-0.02, 1.02], domain=[1 - _WEIGHT_PIXELS / whole, 1], fixedrange=True)
+    layout["yaxis2"] = axis("weight", range=[-0.02, 1.02], domain=[1 - pixels / whole, 1], fixedrange=True)
+    if (floors := _floors(drift)).any():
+        ends = {"tickmode": "array", "tickvals": np.append(floors, floors + 1).tolist(), "showgrid": True}
+        layout["yaxis2"] |= {"range": [-0.05, floors[0] + 1.05], "showgrid": False, "minor": ends | {"gridcolor": RULE}}
+        layout["yaxis2"] |= {"tickvals": (floors + 0.5).tolist(), "ticktext": [each.title for each in drift.sources]}
+        layout["yaxis2"]["title"]["text"] = "weights, each from 0 to 1"
     traces += _weight_lines(drift, time, _rows_to_draw(drift, span), time.widest_gaps(span))
     shapes, notes, marks = _alarms(drift, time)
     layout |= {
@@ -135,11 +143,16 @@ def source_ranges(drift: Drift) -> Spec:
     ]
     names = [label(with_unit(channel, drift.outline.units), 28) for channel in channels]
     rules = {"tickmode": "array", "tickvals": [row - 0.5 for row in range(len(names) + 1)], "showgrid": True}
-    y_axis = categories(names, range=[len(names) - 0.5, -0.5], showgrid=False, minor=rules)
+    y_axis = categories(names, range=[len(names) - 0.5, -0.5], showgrid=False, minor=rules | {"gridcolor": RULE})
     x_axis = axis(visible=False, range=[-0.09, 1.09], fixedrange=True)
     height = len(channels) * (12 + 8 * len(drift.sources)) + 44
     layout = {"xaxis": x_axis, "yaxis": y_axis, "annotations": notes, "margin": {"l": 16, "r": 16, "t": 34, "b": 10}}
     return figure(traces, height, **layout, showlegend=True, legend=legend_above())
+
+
+def _floors(drift: Drift) -> Floats:
+    """Where each source's zero lies. Many weights in one plot would be a tangle, so each then gets a strip."""
+    return np.arange(len(drift.sources))[::-1] * 1.25 * (len(drift.sources) > _MOST_TOGETHER)
 
 
 def _rows_to_draw(drift: Drift, span: Span) -> Ints:
@@ -160,15 +173,16 @@ def _weight_lines(drift: Drift, time: TimeAxis, rows: Ints, gaps: Ints) -> list[
     middles[np.cumsum([len(part) + 1 for part in parts]) - 1] = np.nan
     outlines[np.cumsum([2 * len(part) + 1 for part in parts]) - 1] = np.nan
     traces = []
-    for source, middle, outline in zip(drift.sources, middles.T, outlines.T, strict=True):
+    for source, floor, middle, outline in zip(drift.sources, _floors(drift), middles.T, outlines.T, strict=True):
         shade = colour(source.id)
         shared = {"type": "scatter", "mode": "lines", "yaxis": "y2", "name": source.title, "legendgroup": source.title}
         shared |= {"meta": {"regime": source.id}}  # type: ignore[dict-item]
-        band = {"x": x_around, "y": outline.astype(np.float32), "fill": "toself", "fillcolor": faded(shade, 0.2)}
-        line = {"x": x, "y": middle.astype(np.float32), "line": {"color": shade, "width": 2}}
+        band = {"x": x_around, "y": np.float32(floor + outline), "fill": "toself", "fillcolor": faded(shade, 0.2)}
+        line = {"x": x, "y": np.float32(floor + middle), "customdata": np.float32(middle)}
+        line |= {"line": {"color": shade, "width": 2}}
         traces.append({**shared, **band, "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False})
         traces.append(
-            {**shared, **line, "hovertemplate": f"{source.title}: <b>%{{y:.2f}}</b><br>%{{x}}<extra></extra>"}
+            {**shared, **line, "hovertemplate": f"{source.title}: <b>%{{customdata:.2f}}</b><br>%{{x}}<extra></extra>"}
         )
     return traces
 
@@ -196,7 +210,8 @@ def _alarms(drift: Drift, time: TimeAxis) -> tuple[list[Spec], list[Spec], list[
         f"began at row {alarm.began:,}; most in {label(alarm.channel, 60)}"
         for alarm in alarms
     ]
-    marks = {"x": time.at(np.array([alarm.certain for alarm in alarms])), "y": [1.02] * len(alarms), "yaxis": "y2"}
+    marks = {"x": time.at(np.array([alarm.certain for alarm in alarms])), "yaxis": "y2"}
+    marks |= {"y": [_floors(drift).max(initial=0) + 1.02] * len(alarms)}
     marks |= {"marker": {"symbol": "triangle-down", "size": 11, "color": ALARM}, "cliponaxis": False, "name": "alarm"}
     return shapes, notes, [{"type": "scatter", "mode": "markers", "hovertext": words, "hoverinfo": "text", **marks}]
 

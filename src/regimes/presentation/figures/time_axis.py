@@ -1,6 +1,5 @@
 """Rows as places on the user's time axis, and back."""
 
-from bisect import bisect_left
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
@@ -66,9 +65,9 @@ class TimeAxis:
 
     def ends(self, stops: Ints) -> Floats:
         """The offsets at which spans end: one period after their last rows, as the next may lie beyond a gap."""
-        following = self.offsets(np.minimum(stops, self._recording.n_rows - 1))
+        last, following = np.split(self.offsets(np.append(stops - 1, np.minimum(stops, self._recording.n_rows - 1))), 2)
         broken = np.isin(stops, np.append(self._recording.gaps, self._recording.n_rows))
-        return np.where(broken, self.offsets(stops - 1) + self._period, following)
+        return np.where(broken, last + self._period, following)
 
     def places(self, offsets: Floats) -> np.ndarray:
         """Offsets as Plotly's coordinates."""
@@ -86,19 +85,25 @@ class TimeAxis:
 
     def rows_between(self, low: str | float, high: str | float) -> Span:
         """The rows that a zoomed axis shows, and one more on each side."""
-        rows = range(self._recording.n_rows)
-        start, stop = (
-            bisect_left(rows, self._offset_of(end), key=lambda row: self.offsets(np.array([row]))[0])
-            for end in (low, high)
-        )
-        start = max(min(start - 1, len(rows) - 2), 0)
-        return Span(start, min(max(stop + 1, start + 2), len(rows)))
+        n_rows = self._recording.n_rows
+        start, stop = (self._rows_before(self._offset_of(end)) for end in (low, high))
+        start = max(min(start - 1, n_rows - 2), 0)
+        return Span(start, min(max(stop + 1, start + 2), n_rows))
 
     def layout(self, span: Span, **settings: Any) -> Spec:
         ends = np.append(self.offsets(np.array([span.start])), self.ends(np.array([span.stop])))
         kind = {"type": "date"} if self.dated else {"type": "linear", "exponentformat": "none", "hoverformat": ".12~g"}
         shared = {"range": self._plain(self.places(ends)), "showgrid": False, "ticks": "outside", "tickcolor": "#ccc"}
         return axis(label(self.title)) | kind | shared | settings
+
+    def _rows_before(self, offset: float) -> int:
+        """A search with many rows a step, as each look-up of times has a fixed cost."""
+        low, high = 0, self._recording.n_rows
+        while low < high:
+            rows = np.arange(low, high, (high - low) // 128 + 1)
+            earlier = int(np.searchsorted(self.offsets(rows), offset))
+            low, high = int(np.append(low, rows + 1)[earlier]), int(np.append(rows, high)[earlier])
+        return low
 
     def _offset_of(self, place: str | float) -> float:
         if isinstance(self._origin, np.datetime64):

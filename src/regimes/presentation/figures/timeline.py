@@ -12,11 +12,14 @@ from regimes.presentation.figures.style import axis, colour, faded, figure, ink_
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.presentation.summary import counted, duration
 from regimes.recording import Recording
+from regimes.recording.source import Span
 from regimes.results.regime import Regime
+from regimes.runtime.arrays import Floats, Ints
 
 _RIBBON_PIXELS = 26
 _MOST_IN_LEGEND = 16
 _MOST_BARS = 3000
+_SHADE = 0.3
 _CLEAR = "rgba(0,0,0,0)"
 
 
@@ -50,6 +53,30 @@ def timeline(
     )
     spec["layout"]["margin"] |= {"t": 30 + above, "b": 60}
     return spec
+
+
+def sketch(recording: Recording, channels: Sequence[str], regimes: Sequence[Regime], span: Span | None = None) -> Spec:
+    """A timeline's regimes as plain rectangles, with their spans as shares of the time axis."""
+    time, span = TimeAxis(recording), span or Span(0, recording.n_rows)
+    coverage = Coverage.of(regimes, 0, span, time.widest_gaps(span))
+    pieces = np.column_stack([time.offsets(coverage.edges[:-1]), time.ends(coverage.edges[1:])])
+    pieces = ((pieces - pieces[0, 0]) / (pieces[-1, 1] - pieces[0, 0])).round(5)
+    winners = _winners(coverage.shares)
+    sketched = [
+        {
+            "colour": colour(stays.regime.id),
+            "shade": faded(colour(stays.regime.id), _SHADE),
+            "spans": pieces[winners == position].tolist(),
+            "lanes": np.flatnonzero(np.isin(channels, stays.regime.channels)).tolist(),
+        }
+        for position, stays in enumerate(coverage.stays, 1)
+    ]
+    return {"regimes": sketched, "lanes": len(channels)}
+
+
+def _winners(shares: Floats) -> Ints:
+    """For each piece, which of the regimes holds most of it, from 1; or 0 where more is in none."""
+    return np.asarray(np.argmax(np.vstack([1 - shares.sum(0), shares]), axis=0))
 
 
 def _bars(regime: Regime | None = None, **settings: object) -> Spec:
@@ -125,13 +152,12 @@ def _shading(coverage: Coverage, time: TimeAxis, channels: Sequence[str]) -> lis
     images = []
     for layer in np.unique(coverage.layers):
         members = np.flatnonzero(coverage.layers == layer)
-        winners = np.argmax(np.vstack([1 - coverage.shares[members].sum(0), coverage.shares[members]]), axis=0)
-        present, winners = np.unique(np.append(0, winners), return_inverse=True)
+        present, winners = np.unique(np.append(0, _winners(coverage.shares[members])), return_inverse=True)
         regimes = [coverage.stays[members[position - 1]].regime for position in present[1:]]
         defining = np.array([np.isin(channels, own) for own in [(), *(regime.channels for regime in regimes)]])
         cells = np.zeros((len(channels), len(x) - 1), dtype=np.uint8 if len(present) < 256 else np.float32)
         cells[:, ::2] = defining[winners[1:]].T * winners[1:]
-        colours = [_CLEAR, *(faded(colour(regime.id), 0.3) for regime in regimes), _CLEAR]
+        colours = [_CLEAR, *(faded(colour(regime.id), _SHADE) for regime in regimes), _CLEAR]
         images.append(
             {
                 "type": "heatmap",
