@@ -1,6 +1,6 @@
 """Measure `DriftModel` against its targets.
 
-python benchmarks/drift.py [paper] [grid] [alarms] [real] [speed] [--quick] [--data FOLDER] [--cache FILE]
+python benchmarks/drift.py [paper] [grid] [rhythm] [alarms] [real] [speed] [--quick] [--data FOLDER] [--cache FILE]
 
 With no part named, all but `speed` run. The method was developed on seeds below 1000; these start at 1000.
 """
@@ -13,7 +13,7 @@ import drift_alarms
 import drift_speed
 from timing import equal_threads
 
-PARTS = ("paper", "grid", "alarms", "real", "speed")
+PARTS = ("paper", "grid", "rhythm", "alarms", "real", "speed")
 
 
 def main() -> None:
@@ -37,6 +37,8 @@ def main() -> None:
             drift_accuracy.paper(seeds(100, 10))
         if "grid" in parts:
             drift_accuracy.grid({5_000: seeds(20, 2), 50_000: seeds(10, 0)}, arguments.cache)
+        if "rhythm" in parts:
+            drift_accuracy.by_rhythm(seeds(20, 1))
         if "alarms" in parts:
             drift_alarms.simulated(seeds(200, 10))
         if "real" in parts:

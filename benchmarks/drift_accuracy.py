@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from drift_cases import GRID, Case, matched, rmse
+from drift_cases import GRID, Case, matched, rhythms, rmse
 from drift_peers import peer_errors
 from timing import show
 
@@ -18,6 +18,8 @@ class Run(NamedTuple):
     right: bool
     error: float
     covered: float
+    reach: float
+    """Half the mean width of the bands."""
 
 
 def scored(truth: Composite, method: str = "auto") -> Run:
@@ -32,7 +34,8 @@ def scored(truth: Composite, method: str = "auto") -> Run:
     estimate, theta = weights.at(rows), truth.weights[rows]
     order = matched(estimate, theta)
     low, high = (end[:, order] for end in weights.bands_at(rows))
-    return Run(right, rmse(estimate[:, order], theta), float(np.mean((low <= theta) & (theta <= high))))
+    covered = float(np.mean((low <= theta) & (theta <= high)))
+    return Run(right, rmse(estimate[:, order], theta), covered, float(np.mean(high - low) / 2))
 
 
 def paper(seeds: range) -> None:
@@ -40,23 +43,23 @@ def paper(seeds: range) -> None:
     theta = composite_example().weights
     show("the sampling floor at K = 50", np.sqrt(np.mean(theta * (1 - theta)) / 50))
     for method in ("uofc", "annealing", "auto"):
-        right, error, covered = np.mean([scored(composite_example(seed=seed), method) for seed in seeds], axis=0)
+        right, error, covered, _ = np.mean([scored(composite_example(seed=seed), method) for seed in seeds], axis=0)
         show(f"{method}: share of runs with N = 3", right, at_least=0.95)
         show(f"{method}: RMSE of θ", error, at_most=0.028 if method == "auto" else None)
         show(f"{method}: coverage of the 95% bands", covered)
 
 
 def grid(seeds_by_size: Mapping[int, range], cache: Path | None) -> None:
-    print(f"\n{'case':<44}{'rows':>7}{'runs':>6}{'right N':>9}{'RMSE':>8}{'covered':>9}{'best peer':>11}{'ratio':>7}")
+    print(f"\n{'case':<44}   rows  runs  right N    RMSE  covered      ±  best peer  ratio")
     rights, coverages, ratios = [], [], []
     for n_rows, seeds in seeds_by_size.items():
         for case in GRID if seeds else ():
-            right, error, covered = np.mean([scored(case.simulate(n_rows, seed)) for seed in seeds], axis=0)
+            right, error, covered, reach = np.mean([scored(case.simulate(n_rows, seed)) for seed in seeds], axis=0)
             rights.append(right)
             line = f"{case!s:<44}{n_rows:>7}{len(seeds):>6}{right:>9.2f}"
             if case.n_sources > 1:
                 coverages.append(covered)
-                line += f"{error:>8.4f}{covered:>9.3f}"
+                line += f"{error:>8.4f}{covered:>9.3f}{reach:>7.3f}"
             if case.n_sources > 1 and case.apart <= 2:
                 name, best = best_peer(case, n_rows, seeds, cache)
                 ratios.append(error / best)
@@ -68,6 +71,13 @@ def grid(seeds_by_size: Mapping[int, range], cache: Path | None) -> None:
     show("  in the worst case", max(ratios), at_most=0.5)
     show("coverage of the 95% bands, mean over the cases", np.mean(coverages), at_least=0.9)
     show("  in the worst case", min(coverages), at_least=0.9)
+
+
+def by_rhythm(seeds: range) -> None:
+    print(f"\nSources that differ only in rhythm, 50,000 rows, {len(seeds)} runs")
+    for periods in ((20,), (8, 30), (5, 14, 50)):
+        right, error, covered, _ = np.mean([scored(rhythms(periods, 50_000, seed)) for seed in seeds], axis=0)
+        print(f"periods {periods!s:<14} right N {right:.2f}, RMSE {error:.4f}, covered {covered:.3f}", flush=True)
 
 
 def best_peer(case: Case, n_rows: int, seeds: range, cache: Path | None) -> tuple[str, float]:

@@ -12,8 +12,8 @@ from regimes.simulate import GaussianSource, composite_source
 
 WATCHED = 10_000
 STEP_AFTER = 2_000
-SEIZURE = 36_000
-"""The row from which the seizure is plain to see. Its onset is put at 33,661 by one source and 35,000 by another."""
+ONSET, SEIZURE = 33_661, 36_000
+"""The earlier of two published onsets of the seizure, and the row from which it is plain to see."""
 
 
 def simulated(seeds: range) -> None:
@@ -40,13 +40,13 @@ def real(data: Path | None) -> None:
     show("bearing: row of the first alarm", first, at_least=500)
     show("bearing: row of the first alarm", first, at_most=620)
     eeg = _fitted(data / "drift" / "seizure_eeg.npz", 20_000)
-    rows = [alarm.certain for alarm in eeg.drift_.alarms if alarm.certain >= 33_661]
+    rows = [alarm.certain for alarm in eeg.drift_.alarms if alarm.certain >= ONSET]
     show("EEG: row of the first alarm after the earlier onset", min(rows, default=np.inf), at_most=37_000)
+    show("EEG: alarms before that onset", len(eeg.drift_.alarms) - len(rows))
     weights = np.asarray(eeg.weights_at())
-    before, during = weights[:33_661].mean(0), weights[SEIZURE:].mean(0)
-    marker = int((during - before).argmax())
-    show(f"EEG: mean weight of source {marker} before the onset", before[marker])
-    show(f"EEG: mean weight of source {marker} from row {SEIZURE:,}", during[marker])
+    before, during = weights[:ONSET].mean(0), weights[SEIZURE:].mean(0)
+    for source, (early, late, peak) in enumerate(zip(before, during, weights[SEIZURE:].max(0), strict=True)):
+        print(f"source {source}: weight {early:.3f} before the onset, {late:.3f} in the seizure, at most {peak:.2f}")
 
 
 def _alarms(rare: Floats, n_channels: int, memory: float, reference: int, seed: int) -> list[tuple[int, int]]:

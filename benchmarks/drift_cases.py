@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from zlib import crc32
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.signal import lfilter
 from scipy.spatial.distance import pdist
 from scipy.special import softmax
 from scipy.stats import special_ortho_group
@@ -41,7 +43,7 @@ class Case:
             means = generator.permutation(self.n_sources)[:, None].astype(float)
         means *= self.apart / pdist(means).min() if self.n_sources > 1 else 0
         sources = [self._source(index, mean, generator) for index, mean in enumerate(means)]
-        return composite_source(sources, self._weights(np.linspace(0, 1, n_rows), generator), seed=generator)
+        return composite_source(sources, self.weights(np.linspace(0, 1, n_rows), generator), seed=generator)
 
     def _source(self, index: int, mean: Floats, generator: np.random.Generator) -> object:
         if shape := list(SHAPES.values())[index % 3] if self.kind == "a shape each" else SHAPES.get(self.kind):
@@ -51,7 +53,9 @@ class Case:
             return GaussianSource(mean, axes * 2 ** generator.uniform(-2, 1.5, len(mean)) @ axes.T)
         return GaussianSource(mean, memory=0.9 if self.kind == "AR(1) at 0.9" else 0.0)
 
-    def _weights(self, time: Floats, generator: np.random.Generator) -> Floats:
+    def weights(self, time: Floats, generator: np.random.Generator) -> Floats:
+        if self.kind == "abrupt steps":
+            time = np.floor(4.99 * time) / 5
         cycles = generator.permutation(self.n_sources) * 0.5 + generator.uniform(0.7, 1.1, self.n_sources)
         weights = softmax(1.2 * np.sin(2 * np.pi * (time[:, None] * cycles + generator.random(self.n_sources))), axis=1)
         if self.kind == "rare and late":
@@ -90,7 +94,21 @@ GRID = (
     Case(3, 2, 5, "dependent weights"),
     Case(3, 2, 3, "a shape each"),
     Case(3, 3, 2, "unequal covariances"),
+    Case(3, 2, 4, "abrupt steps"),
 )
+
+
+def rhythms(periods: tuple[int, ...], n_rows: int, seed: int) -> Composite:
+    """Noisy oscillations of one level and spread in two channels, behind a switch that moves every 100 rows."""
+
+    def oscillation(period: int, generator: np.random.Generator, n_rows: int) -> Floats:
+        poles = [1, -2 * 0.95 * np.cos(2 * np.pi / period), 0.95**2]
+        rows = lfilter([1], poles, generator.normal(size=(n_rows, 2)), axis=0)
+        return rows / rows.std()
+
+    generator = np.random.default_rng(seed)
+    weights = Case(len(periods), 2).weights(np.linspace(0, 1, n_rows), generator)
+    return composite_source([partial(oscillation, period) for period in periods], weights, dwell=100, seed=generator)
 
 
 def matched(estimate: Floats, truth: Floats) -> Ints:

@@ -62,7 +62,10 @@ def alike_if_they_are(free: Joint, sample: Sample) -> tuple[Joint, Joint]:
     freed = converged(Joint(replace(alike.sources, alike=False), alike.knots), sample, cycles=15)
     if not _is_worth(freed, alike, sample) and not _is_worth(free, alike, sample, price=4):
         return alike, freed
-    return (freed, free) if _is_worth(freed, free, sample) else (free, freed)
+    if _is_worth(freed, free, sample):
+        return freed, free
+    # A fit from a start that did not suit the sources is no rival.
+    return free, free if _is_worth(free, freed, sample, price=2) else freed
 
 
 def _is_worth(larger: Joint, smaller: Joint, sample: Sample, price: float = 1) -> bool:
@@ -78,12 +81,15 @@ def grown(mixture: Mixture, points: Points, floor: Floats, weights: Floats) -> M
     if weights.sum() < 5 * cost * (len(mixture) + 1):
         return None
     memberships, logs = mixture.explain(points)
-    splits = _splits(mixture, points, memberships * weights)
+    needed = 0.3 * cost * np.log(weights.sum())
+    departure, splits = _splits(mixture, points, memberships * weights)
+    if len(mixture) == 1 and departure < 0.7 * needed:
+        return None
     tried = [run_em(split, points, floor, max_iterations=5, tolerance=0.1, weights=weights) for split in splits]
     best = max(tried, key=lambda fit: fit[1])[0]
     best = run_em(best, points, floor, max_iterations=20, tolerance=0.3, weights=weights)[0]
     gains = weights * (best.explain(points)[1] - logs)
-    return best if gains.sum() > 0.3 * cost * np.log(weights.sum()) * dependence(gains) else None
+    return best if gains.sum() > needed * dependence(gains) else None
 
 
 def dependence(series: Floats) -> float:
@@ -92,15 +98,15 @@ def dependence(series: Floats) -> float:
     return max(float(np.diff(means).var() / 2 * len(series) / len(means) / (series.var() + 1e-30)), 1.0)
 
 
-def _splits(mixture: Mixture, points: Points, memberships: Floats) -> list[Mixture]:
-    """The least Gaussian component, parted in three ways: by its skew, across its flattest direction, and by scale."""
+def _splits(mixture: Mixture, points: Points, memberships: Floats) -> tuple[float, list[Mixture]]:
+    """The largest departure, and its component parted by its skew, across its flattest direction, and by scale."""
     departures = [_departure(mixture.gaussians, k, points, weights) for k, weights in enumerate(memberships)]
     worst = int(np.argmax([size for size, _, _ in departures]))
-    _, skew, flattest = departures[worst]
+    departure, skew, flattest = departures[worst]
     covariance = mixture.gaussians.covariances[worst]
     skew, flattest = (np.linalg.cholesky(covariance) @ direction for direction in (skew, flattest))
     lopsided, even = covariance - 0.4 * np.outer(skew, skew), covariance - 0.7 * np.outer(flattest, flattest)
-    return [
+    return departure, [
         _parted(mixture, worst, 0.1, (-0.22 * skew, 2 * skew), (lopsided, covariance)),
         _parted(mixture, worst, 0.5, (-0.84 * flattest, 0.84 * flattest), (even, even)),
         _parted(mixture, worst, 0.25, (-0.1 * skew, 0.3 * skew), (0.55 * covariance, 2.3 * covariance)),
@@ -108,14 +114,15 @@ def _splits(mixture: Mixture, points: Points, memberships: Floats) -> list[Mixtu
 
 
 def _departure(gaussians: Gaussians, k: int, points: Points, weights: Floats) -> tuple[float, Floats, Floats]:
-    """How far a component's third and fourth moments are from a Gaussian's, and in which whitened directions."""
+    """How far a component's third and fourth moments are from a Gaussian's, as a χ², and in which directions."""
     offsets = np.nan_to_num(points.values - gaussians.means[k, :, None].astype(np.float32))
     whitened = np.clip(gaussians.whiteners[k].astype(np.float32) @ offsets, -6, 6)
     count = float(weights.sum()) + 1e-9
     weighted = whitened * (weights * (whitened**2).sum(0) / count)
     skew = weighted.sum(1, dtype=np.float64) + 1e-12
     kurtoses, axes = np.linalg.eigh(weighted @ whitened.T - (points.width + 2) * np.eye(points.width))
-    return count * (skew @ skew / 6 + kurtoses @ kurtoses / 24), skew / np.linalg.norm(skew), axes[:, 0]
+    size = count * (skew @ skew / (2 * points.width + 4) + kurtoses @ kurtoses / (4 * points.width + 20))
+    return size, skew / np.linalg.norm(skew), axes[:, 0]
 
 
 def _parted(

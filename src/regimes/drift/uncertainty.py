@@ -12,9 +12,11 @@ import numpy as np
 from regimes.drift.joint import Joint, Sample
 from regimes.drift.rank import even_edges
 from regimes.drift.smoothing import contrasts
+from regimes.drift.weights import off_the_edge
 from regimes.runtime.arrays import Floats
 
 _BATCHES = 64
+_MOVED_ROWS, _MOVED_SHARE = 2048, 0.01
 
 
 def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Floats:
@@ -22,26 +24,35 @@ def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Flo
     count = len(joint)
     if count == 1:
         return np.zeros((1, 1, 1))
-    memberships = joint.memberships(sample)
-    theta = sample.by_row(sample.basis @ joint.knots)
     free = contrasts(count)
-    slopes = _slopes(joint, sample, theta, free)
-    edges = even_edges(sample.points.n_rows, _BATCHES)
-    gram, sums = np.zeros((1, 1)), []
-    for start, stop in pairwise(edges):
-        rows = slice(start, stop)
-        mixing = (slopes[:, None, rows] * theta[:, rows]).reshape(-1, stop - start)
-        scores = np.vstack([mixing, *_density_scores(joint, sample.points.values[:, rows], memberships[:, rows])])
-        gram = gram + scores @ scores.T
-        sums.append(scores.sum(1))
+    floored = Joint(joint.sources, off_the_edge(joint.knots))
+    gram, totals = _score_sums(floored, sample, free)
+    # Where a source is absent, no row shows how plainly it would stand out. Rows moved to other times do.
+    moved = np.random.default_rng(0).permutation(sample.points.n_rows)[:_MOVED_ROWS]
+    elsewhere = Sample(sample.points.take(moved), sample.floor, sample.n_knots)
+    gram += _score_sums(floored, elsewhere, free)[0] * _MOVED_SHARE * sample.points.n_rows / len(moved)
     size = count * (count - 1)
-    totals = np.array(sums).T
     # No entry of the map is in doubt by more than about 1, which is all that bounds a direction that θ never takes.
     gram += np.diag(1e-5 * np.diag(gram) + np.where(np.arange(len(gram)) < size, 1.0, 1e-3))
     influence = np.linalg.solve(gram, totals)[:size] - np.linalg.solve(gram[:size, :size], totals[:size])
     errors = np.einsum("kf,fjb->kjb", free, influence.reshape(count - 1, count, -1))
     apart = np.linalg.lstsq(joint.knots, rival_knots - joint.knots, rcond=1e-2)[0].T
     return np.asarray(errors @ errors.swapaxes(1, 2) + apart[:, :, None] * apart[:, None] / 2)
+
+
+def _score_sums(joint: Joint, sample: Sample, free: Floats) -> tuple[Floats, Floats]:
+    """The scores of the map and then of the densities: their products' sums, and their sums in each batch."""
+    memberships = joint.memberships(sample)
+    theta = sample.by_row(sample.basis @ joint.knots)
+    slopes = _slopes(joint, sample, theta, free)
+    gram, sums = np.zeros((1, 1)), []
+    for start, stop in pairwise(even_edges(sample.points.n_rows, _BATCHES)):
+        rows = slice(start, stop)
+        mixing = (slopes[:, None, rows] * theta[:, rows]).reshape(-1, stop - start)
+        scores = np.vstack([mixing, *_density_scores(joint, sample.points.values[:, rows], memberships[:, rows])])
+        gram = gram + scores @ scores.T
+        sums.append(scores.sum(1))
+    return gram, np.array(sums).T
 
 
 def _slopes(joint: Joint, sample: Sample, theta: Floats, free: Floats) -> Floats:

@@ -98,12 +98,12 @@ def fit_weights(scorer: Scorer, probes: Floats, edges: Ints, breaks: Ints, passe
     products = (slopes[:, :, None] * slopes[:, None]).reshape(len(probes), -1) / len(probes)
     values = np.full((n_blocks, count), 1 / count)
     for remaining in reversed(range(passes)):
-        pilot = (values + _PILOT_FLOOR) / (1 + count * _PILOT_FLOOR)
+        pilot = off_the_edge(values)
         sums = scorer(pilot)
         information = (sums[:, :1] * (1 / (pilot @ probes.T) @ products)).reshape(n_blocks, count - 1, count - 1)
         pulls = np.einsum("bij,bj->bi", information, pilot @ free) + sums[:, 1:] @ free
         inflation = _dependence(Observations(information, pulls), int(edges[-1]))
-        smoothed = smooth(Observations(information / inflation, pulls / inflation), linked, adaptive=remaining < 2)
+        smoothed = smooth(Observations(information / inflation, pulls / inflation), linked, adaptive=not remaining)
         values = _onto_simplex(smoothed.values)
     errors = np.sqrt(np.clip(smoothed.variances, 0, 0.25))
     # The blocks' middles, and both sides of each break, so that nothing is interpolated across it.
@@ -113,11 +113,18 @@ def fit_weights(scorer: Scorer, probes: Floats, edges: Ints, breaks: Ints, passe
     return Weights(rows, values[blocks], errors[blocks])
 
 
+def off_the_edge(values: Floats) -> Floats:
+    """Weights (rows × sources) kept away from 0, where one row's score has no bound."""
+    return (values + _PILOT_FLOOR) / (1 + values.shape[1] * _PILOT_FLOOR)
+
+
 def _dependence(observations: Observations, n_rows: int) -> float:
     """How much more the estimates scatter than independent rows would make them, from batches longer than that."""
     n_blocks, width = observations.pulls.shape
     length, inflation = min(n_rows / 128, 64), 1.0
-    for _ in range(4):
+    # Steps in θ are the few large bends, and are left out. A switch that moves in over a tenth of the short batches
+    # is noise, and calls for longer ones.
+    for usual in (0.9, 0.5, 0.5, 0.5):
         starts = np.arange(0, n_blocks, max(round(length * n_blocks / n_rows), 1))
         information, pulls = (np.add.reduceat(part, starts) for part in observations)
         known = np.trace(information, axis1=1, axis2=2) > 1e-6
@@ -126,8 +133,7 @@ def _dependence(observations: Observations, n_rows: int) -> float:
         variances = np.linalg.inv(information[known] + 1e-6 * np.eye(width))
         bends = np.diff(variances @ pulls[known, :, None], 2, axis=0)
         sizes = (bends * np.linalg.solve(variances[:-2] + 4 * variances[1:-1] + variances[2:], bends)).sum((1, 2))
-        # Steps in θ are the few large bends, and are left out.
-        inflation = max(float(np.median(sizes) / chdtri(width, 0.5)), 1.0)
+        inflation = max(float(np.quantile(sizes, usual) / chdtri(width, 1 - usual)), 1.0)
         for _ in range(3):
             inflation = max(float(sizes[sizes <= inflation * chdtri(width, 1e-3)].mean() / width), 1.0)
         wanted = min(24 * inflation, n_rows / 48)
