@@ -31,7 +31,7 @@ def as_regimes(blocks: Sequence[Block], recordings: Sequence[Recording], edges: 
     whole, *samples = _values_at(recordings, [_described(int(offsets[-1])), *picks])
     everywhere = {column: _ordered(whole[:, column]).tolist() for column in {c for b in blocks for c in b.columns}}
     names = recordings[0].channels
-    regimes = []
+    regimes: list[Regime] = []
     for block, (starts, stops), sample in zip(blocks, runs, samples, strict=True):
         traits = [_trait(names[column], _ordered(sample[:, column]), everywhere[column]) for column in block.columns]
         traits.sort(key=lambda trait: -(trait.score or 0))
