@@ -113,6 +113,20 @@ def test_one_bad_file_does_not_lose_the_others(client, capsys, tmp_path):
         assert "gone.csv: Cannot open" in printed.err
 
 
+@pytest.mark.parametrize("more", [[], ["--drift"]])
+def test_apply_goes_on_past_files_that_do_not_fit_the_model(more, capsys, tmp_path):
+    regimes.BiclusTS().fit(TABLE).save(tmp_path / "model")
+    parts = {"one": TABLE, "narrow": TABLE.drop("c"), "slow": TABLE[::5], "two": TABLE[:999]}
+    for name, part in parts.items():
+        part.write_parquet(tmp_path / name)
+    with regimes.using_threads(2):
+        assert run(["apply", *(str(tmp_path / name) for name in ("model", *parts)), "--json", *more]) == 1
+    printed = capsys.readouterr()
+    assert [each["rows"] for each in json.loads(printed.out)["recordings"]] == [len(TABLE), 999]
+    assert "narrow: There is no column 'c'" in printed.err
+    assert "slow: The model was fitted at 50 rows a second" in printed.err
+
+
 def test_without_the_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(RegimesError, match=r"pip install 'regimes\[cluster\]'"):

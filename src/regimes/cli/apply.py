@@ -1,13 +1,18 @@
 """`regimes apply`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from regimes.cli.drift import deliver_drifts
 from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, Reading
 from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
+
+if TYPE_CHECKING:
+    from regimes.recording import Recording
 
 
 def apply(
@@ -39,8 +44,13 @@ def apply(
         raise RegimesError("--labels and --bids are for labels, and this gives weights. Drop them.")
     reading = for_channels(reading, fitted.feature_names_in_.tolist())
     with working():
-        recordings, n_failed = reading.read_all(files)
-        result = fitted.drift(recordings) if drift and has_regimes else fitted.apply(recordings)
+        if drift or not has_regimes:
+            weigh = fitted.drift if has_regimes else fitted.apply
+            pairs, n_failed = reading.each(files, lambda recording: (recording, weigh([recording])[0]))
+            recordings, result = [recording for recording, _ in pairs], [weights for _, weights in pairs]
+        else:
+            recordings, n_failed = reading.each(files, partial(_at_rate, fitted.finding_.outlines[0].rate))
+            result = fitted.apply(recordings)
     outlines = [each.outline for each in result] if isinstance(result, list) else result.outlines
     for recording, outline in zip(recordings, outlines, strict=True):
         for remark in outline.notes[len(recording.notes) :]:
@@ -50,6 +60,14 @@ def apply(
     else:
         output.deliver(result, recordings)
     return 1 if n_failed else 0
+
+
+def _at_rate(rate: float | None, recording: "Recording") -> "Recording":
+    """Checked file by file, so that one at another rate does not stop the others."""
+    from regimes.models.matching import check_rate
+
+    check_rate(rate, recording.rate, recording.name)
+    return recording
 
 
 def for_channels(reading: Reading, channels: list[str]) -> Reading:

@@ -102,7 +102,7 @@ def deliver_drifts(
         from regimes.presentation.report import drift_report
 
         prefixes = file_prefixes([result.outline for result in results])
-        with staged(output.out) as folder:
+        with working(), staged(output.out) as folder:
             for result, recording, prefix in zip(results, recordings, prefixes, strict=True):
                 write_drift_tables(result, recording, folder, prefix)
                 (folder / f"{prefix}report.html").write_text(drift_report(result, recording, command_line()), "utf-8")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cyclopts import Parameter
 
-from regimes.cli.terminal import note
+from regimes.cli.terminal import note, working
 from regimes.presentation.text import printable
 from regimes.runtime.errors import RegimesError
 
@@ -42,7 +42,7 @@ class Output:
         if self.out is not None:
             from regimes.presentation.report import finding_report
 
-            with staged(self.out) as folder:
+            with working(), staged(self.out) as folder:
                 self._write_tables(finding, recordings, folder)
                 if isinstance(model, PredictingModel):
                     model.save(folder / MODEL_FILE)

@@ -7,7 +7,7 @@ for any chunk size, thread count or partitioning.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 CHUNK_VALUES = 1 << 18
 """Values in a chunk: few enough to stay in the processor's cache."""
 _LONGEST_PART = 4096
+_MOST_JOBS = 1 << 15
+"""Jobs that are held at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +64,14 @@ def map_runs(
     ahead: int = 0,
 ) -> Iterator[Result]:
     """Call `job(values, chunk)` on each run of block edges. Runs come in rising order, and need not touch."""
-    jobs = []
-    for edges in runs:
+
+    def placed(edges: Ints) -> tuple[Span, Callable[[Floats], Result]]:
         start, stop = max(int(edges[0]) - history, 0), min(int(edges[-1]) + ahead, recording.n_rows)
         gaps = recording.gaps[slice(*np.searchsorted(recording.gaps, [start + 1, stop]))]
-        jobs.append((Span(start, stop), partial(_run, job, Chunk(start, edges - start, gaps - start))))
-    return tracked(stage, recording.source.map(jobs), len(jobs))
+        return Span(start, stop), partial(_run, job, Chunk(start, edges - start, gaps - start))
+
+    lots = (list(map(placed, runs[first : first + _MOST_JOBS])) for first in range(0, len(runs), _MOST_JOBS))
+    return tracked(stage, chain.from_iterable(map(recording.source.map, lots)), len(runs))
 
 
 def block_sums(

@@ -117,7 +117,7 @@ class _Call:
     """A function that Dask does not look into, and that leaves the worker's other threads to other tasks."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._function = function
+        self._function, self.__name__ = function, "regimes"
 
     def __call__(self, item: Any) -> Any:
         with using_threads(1):
@@ -127,7 +127,7 @@ class _Call:
 def _task(function: Callable[[Any], Any], item: Any) -> Any:
     import dask
 
-    return dask.delayed(_Call(function), name="regimes")(item)
+    return dask.delayed(_Call(function))(item)
 
 
 def _cut(rows: slice, copy: bool, values: Floats) -> Floats:
