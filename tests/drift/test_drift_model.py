@@ -81,6 +81,24 @@ def test_steps_stay_sharp_and_absent_sources_have_narrow_bands():
     assert (high - low).max() < 0.1
 
 
+def test_many_short_stays_are_not_taken_for_wandering_noise():
+    states = np.eye(3)[np.repeat(np.random.default_rng(0).integers(3, size=40), 300)]
+    assert error(DriftModel().fit(three_sources(6.0, states).values), states) < 0.1
+
+
+def test_one_source_comes_with_a_note_where_the_rows_say_little():
+    X = composite_source([GaussianSource(0, memory=0.97)], np.ones((3000, 1))).values
+    assert "a drift could be missed" in DriftModel().fit(X).drift_.notes[0]
+
+
+def test_a_filler_does_not_define_every_source():
+    X = three_sources(6.0).values
+    X[4500:, 1] = 65535
+    descriptions = [source.description for source in DriftModel(4).fit(X).sources_]
+    assert descriptions[0].startswith("x0 low")
+    assert any(description.startswith("x1 high, 65535") for description in descriptions)
+
+
 def test_weights_may_jump_at_a_gap():
     theta = np.repeat([[0.8, 0.2], [0.2, 0.8]], 2000, axis=0)
     values = composite_source([GaussianSource(0), GaussianSource(5)], theta).values

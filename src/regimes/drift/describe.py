@@ -48,12 +48,21 @@ def _trait(k: int, low: Floats, median: Floats, high: Floats, step: Floats) -> t
     width = high - low + tiny
     shifts = 2.56 * (median[k] - median[others]) / ((width[k] + width[others]) / 2)
     level = "high" if shifts.min() > -0.5 else "low" if shifts.max() < 0.5 else "in between"
-    candidates = [(float(np.abs(shifts).mean()), level)]
-    for size, more, less in ((width, "wide", "narrow"), ((step + tiny) / width, "fast", "slow")):
-        ratio = float(np.nan_to_num(np.log(size[k] / size[others]).mean()))
-        candidates.append((2 * abs(ratio), more if ratio > 0 else less))
+    candidates = [(_mean_size(shifts), level)]
+    # A flag that is constant in one source would else be endlessly narrow there.
+    for size, more, less in (
+        (width + np.nanmean(width) / 2, "wide", "narrow"),
+        ((step + tiny) / width, "fast", "slow"),
+    ):
+        ratio = np.nan_to_num(np.log(size[k] / size[others]).mean())
+        candidates.append((_mean_size(2 * ratio), more if ratio > 0 else less))
     strength, word = max(candidates)
     return strength, f"{word}, " if strength > 0.2 else ""
+
+
+def _mean_size(differences: Floats) -> float:
+    """Each counts for at most 4, so that one source far from the rest, such as a filler, does not define them all."""
+    return float(np.mean(np.abs(differences) / (1 + np.abs(differences) / 4)))
 
 
 def _range(low: float, high: float) -> str:

@@ -12,7 +12,7 @@ from regimes.drift.joint import Joint, Sample, converged
 from regimes.drift.rank import block_means, drift_rank, slow_part
 from regimes.drift.scheme import Scheme
 from regimes.drift.search import Cells, count_by_rank, fit_sources, with_hidden_sources
-from regimes.drift.shapes import alike_if_they_are
+from regimes.drift.shapes import alike_if_they_are, dependence
 from regimes.drift.uncertainty import mixing_covariances
 from regimes.drift.weights import probe_likelihoods
 from regimes.results.drift import Source
@@ -28,6 +28,8 @@ _RHYTHM_SHARE = 0.05
 class Learnt(NamedTuple):
     scheme: Scheme
     sources: tuple[Source, ...]
+    worth: float = np.inf
+    """How many independent rows the sample is worth."""
 
 
 class _Attempt(NamedTuple):
@@ -111,4 +113,5 @@ def _finished(drawn: Drawn, attempt: _Attempt) -> Learnt:
         mixing_covariances(joint, sample, rival.knots[:, order]),
     )
     memberships = joint.sources.ownership @ joint.memberships(sample)
-    return Learnt(scheme, describe(drawn, memberships, rhythm=features.rhythm))
+    worth = sample.points.n_rows / max(dependence(np.nan_to_num(feature)) for feature in sample.points.values)
+    return Learnt(scheme, describe(drawn, memberships, rhythm=features.rhythm), worth)

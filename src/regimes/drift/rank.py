@@ -7,6 +7,7 @@ Slow cosine coefficients of block means are set against faster ones, and the tes
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, idct
 from scipy.linalg import null_space
 from scipy.special import chdtri
@@ -19,6 +20,8 @@ _CRITICAL = 3.2
 """Standard deviations above the mean of the flipped log roots, for a level near 1% over all the bands."""
 _LOWEST_CORNER = 12.0
 """Noise may stay correlated for 1 / (π · this) of the recording. Anything slower is drift."""
+_JUMP, _STAY = 7.0, 3
+"""A jump spans this many usual steps between blocks, and has this many blocks at rest on each side."""
 
 
 def even_edges(n_rows: int, blocks: int) -> Ints:
@@ -84,6 +87,21 @@ def drifting_features(features: Floats) -> Bools:
         critical = 1.5 * chdtri(band, 1e-3 / len(features))
         drifting |= power[1 : band + 1].sum(0) > critical * power[slow + 1 : fast + 1].mean(0) + 1e-9
     return drifting
+
+
+def count_jumps(features: Floats) -> int:
+    """At how many places some feature (× rows) moves at once to a level far away, and stays. Noise does not."""
+    series = block_means(features)
+    if len(series) < 4 * _STAY:
+        return 0
+    # A feature that is mostly constant still scatters as a mean of independent rows would.
+    least = np.nan_to_num(features).std(1) * np.sqrt(len(series) / features.shape[1] / 2)
+    usual = np.maximum(1.48 * np.median(np.abs(np.diff(series, axis=0)), axis=0), least)
+    stays = sliding_window_view(series, _STAY, axis=0)
+    before, after = stays[: -_STAY - 1], stays[_STAY + 1 :]
+    sizes = np.minimum(np.abs(after[..., 0] - before[..., -1]), np.abs(np.median(after, 2) - np.median(before, 2)))
+    jumped = (sizes > _JUMP * usual).any(1)
+    return int((np.diff(jumped, prepend=False) & jumped).sum())
 
 
 def _bands(blocks: int) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from scipy.special import xlogy
 from regimes.drift.gaussians import Gaussians, Points
 from regimes.drift.joint import Joint, Sample, converged, time_gain
 from regimes.drift.mixture import Mixture, from_k_means, run_em
-from regimes.drift.rank import BLOCKS, block_means, drift_rank
+from regimes.drift.rank import BLOCKS, block_means, count_jumps, drift_rank
 from regimes.drift.shapes import shaped
 from regimes.drift.sources import Sources
 from regimes.results.drift import ratio_spreads
@@ -21,6 +21,7 @@ from regimes.runtime.progress import report
 
 _TRIAL_ROWS = 5000
 _LEAST_SPREAD = 0.08
+_MANY_JUMPS = 6
 _LONGEST_MEMORY = 30
 """Rows. A switch between plainly separate sources that holds its place for longer than this is drifting."""
 
@@ -50,6 +51,9 @@ def count_by_rank(sample: Sample, cells: Cells, limit: int, least_share: float) 
     whole = ~absent[:, absent.mean(0) < 0.9].any(1)
     if whole.mean() >= 0.25:
         series = series[whole]
+    # Many short stays have the spectrum of slowly wandering noise, and only their jumps tell them from it.
+    if count_jumps(features[len(cells.memberships) :]) >= _MANY_JUMPS:
+        return 1 + drift_rank(series, limit - 1, lowest_corner=_brief_memory(sample), least_share=least_share)
     return 1 + drift_rank(series, limit - 1, least_share=least_share)
 
 
@@ -117,11 +121,16 @@ def _ratios_vary(joint: Joint, sample: Sample) -> bool:
     weights = (
         np.linalg.pinv(ratios @ ratios.T / n_rows) @ block_means(ratios, int(np.clip(n_rows // 10, BLOCKS, 4096))).T
     )
-    corner = max(min(n_rows, 40_960) / (np.pi * _LONGEST_MEMORY), 12)
+    corner = _brief_memory(sample)
     return all(
         drift_rank((shares[j] * weights[i] - shares[i] * weights[j])[:, None], 1, lowest_corner=corner)
         for i, j in combinations(range(len(joint)), 2)
     )
+
+
+def _brief_memory(sample: Sample) -> float:
+    """The lowest corner in the spectrum of noise that forgets within `_LONGEST_MEMORY`."""
+    return max(min(sample.points.n_rows, 40_960) / (np.pi * _LONGEST_MEMORY), 12)
 
 
 def _stands_alone(larger: Joint, smaller: Joint, sample: Sample) -> bool:

@@ -20,6 +20,7 @@ Scorer: TypeAlias = Callable[[Floats], Floats]
 _PILOT_FLOOR = 0.01
 _PROBES = 256
 _MAX_BREAKS = 64
+_MOST_BENDS = 100
 
 
 def weights_from_likelihoods(log_likelihoods: Floats, edges: Ints | None = None, gaps: Ints | None = None) -> Weights:
@@ -122,9 +123,7 @@ def _dependence(observations: Observations, n_rows: int) -> float:
     """How much more the estimates scatter than independent rows would make them, from batches longer than that."""
     n_blocks, width = observations.pulls.shape
     length, inflation = min(n_rows / 128, 64), 1.0
-    # Steps in θ are the few large bends, and are left out. A switch that moves in over a tenth of the short batches
-    # is noise, and calls for longer ones.
-    for usual in (0.9, 0.5, 0.5, 0.5):
+    for _ in range(4):
         starts = np.arange(0, n_blocks, max(round(length * n_blocks / n_rows), 1))
         information, pulls = (np.add.reduceat(part, starts) for part in observations)
         known = np.trace(information, axis1=1, axis2=2) > 1e-6
@@ -133,6 +132,8 @@ def _dependence(observations: Observations, n_rows: int) -> float:
         variances = np.linalg.inv(information[known] + 1e-6 * np.eye(width))
         bends = np.diff(variances @ pulls[known, :, None], 2, axis=0)
         sizes = (bends * np.linalg.solve(variances[:-2] + 4 * variances[1:-1] + variances[2:], bends)).sum((1, 2))
+        # Steps in θ are the few large bends, and are left out. More than the blocks can resolve are a switch's noise.
+        usual = max(1 - _MOST_BENDS / len(sizes), 0.5)
         inflation = max(float(np.quantile(sizes, usual) / chdtri(width, 1 - usual)), 1.0)
         for _ in range(3):
             inflation = max(float(sizes[sizes <= inflation * chdtri(width, 1e-3)].mean() / width), 1.0)

@@ -24,6 +24,7 @@ METHODS = ("auto", "uofc", "annealing")
 MAX_SOURCES = 20
 _PAPER_SETTINGS = ("min_sources", "tolerance", "window", "overlap", "error_bound", "band_limit")
 _NOTABLE_SHARE = 0.02
+_FEW_ROWS = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +102,11 @@ def fit_drift(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> t
     reference = _reference(settings, first)
     windows = None if settings["method"] == "auto" else _windows(settings, recordings)
     learnt, trials = _learn(settings, Drawn.of(recordings), windows)
-    scheme, sources = learnt or (None, ())
+    scheme, sources, worth = learnt or (None, (), 0.0)
     baseline = reference and Baseline.of(first, reference, scheme, settings["false_alarm"])
     fitted = FittedDrift(settings["method"], first.channels, first.rate, sources, scheme, windows, baseline)
     drifts = [fitted.apply(each, None if index else reference) for index, each in enumerate(recordings)]
-    notes = _notes(settings, len(sources))
+    notes = _notes(settings, len(sources), worth)
     pairs = zip(drifts, trials, strict=True)
     return fitted, tuple(replace(drift, trials=own, notes=(*notes, *drift.notes)) for drift, own in pairs)
 
@@ -142,10 +143,12 @@ def _reference(settings: Mapping[str, Any], recording: Recording) -> Span | None
     return Span(start, stop)
 
 
-def _notes(settings: Mapping[str, Any], found: int) -> tuple[str, ...]:
+def _notes(settings: Mapping[str, Any], found: int, worth: float) -> tuple[str, ...]:
     if not found:
         least = settings["n_sources"] or settings["min_sources"]
         return (f"The search failed: the rows do not hold {least} clusters whose ratios all vary.",)
     if settings["n_sources"] is None and found == settings["max_sources"] > 1:
         return (f"The search ended at max_sources={found}. There may be more.",)
+    if settings["n_sources"] is None and found == 1 and worth < _FEW_ROWS:
+        return (f"The rows are worth only about {worth:.0f} independent ones, so a drift could be missed.",)
     return ()
