@@ -4,12 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from regimes import classical as classical
+    from regimes import metrics as metrics
     from regimes import simulate as simulate
     from regimes.density.lsdd import lsdd as lsdd
     from regimes.models.biclusts import BiclusTS as BiclusTS
     from regimes.models.clusterers import UOFC as UOFC
     from regimes.models.clusterers import DeterministicAnnealing as DeterministicAnnealing
     from regimes.models.drift import DriftModel as DriftModel
+    from regimes.models.finder import RegimeFinder as RegimeFinder
+    from regimes.models.model_file import load as load
     from regimes.models.segmenter import Segmenter as Segmenter
     from regimes.recording import Recording as Recording
     from regimes.recording import read as read

@@ -16,6 +16,10 @@ def estimator(method: str, as_published: bool = False) -> RegimeModel:
     check_choice("method", method, ("auto", "biclusts", *METHODS))
     if as_published and method != "biclusts":
         raise RegimesError("--as-published is for BiclusTS. Add --method biclusts.")
-    if method in ("auto", "biclusts"):
+    if method == "auto":
+        from regimes.models.finder import RegimeFinder  # only the default method should wait for its code to load
+
+        return RegimeFinder()
+    if method == "biclusts":
         return BiclusTS.as_published() if as_published else BiclusTS()
     return METHODS[method]()

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -36,8 +35,7 @@ def run(arguments: Sequence[str]) -> int:
         result_action="return_value",
     )
     for position, name in enumerate(COMMANDS):
-        if find_spec(f"regimes.cli.{name}"):
-            application.command(getattr(import_module(f"regimes.cli.{name}"), name), sort_key=position)
+        application.command(getattr(import_module(f"regimes.cli.{name}"), name), sort_key=position)
     try:
         return int(application(arguments, exit_on_error=False, print_error=False) or 0)
     except (RegimesError, CycloptsError) as error:

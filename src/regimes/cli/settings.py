@@ -39,7 +39,7 @@ class Scan:
 @dataclass(frozen=True, kw_only=True)
 class Biclustering:
     delta: float | None = None
-    """Largest incoherence H of a bicluster. Default: 0.01; for cheng-church, a tenth of the whole matrix's."""
+    """Largest incoherence H of a bicluster. Default: 0.01; for cheng-church, a twentieth of the whole matrix's."""
     max_regimes: int | None = None
     """How many biclusters to look for. Default: 5."""
     boundaries: Path | None = None

@@ -1,6 +1,7 @@
 """`Segmenter`: boundaries alone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import polars as pl
@@ -11,12 +12,12 @@ from regimes.density.summaries import Summariser
 from regimes.models.conventions import FittedOnRecordings
 from regimes.models.scan_settings import calibrated_scanner
 from regimes.presentation.tables import segments_table
-from regimes.recording import Length, as_recordings, is_several
+from regimes.recording import Length, Recording, as_recordings, is_several
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
 from regimes.results.segmentation import ScoreCurve
 from regimes.runtime.arrays import Floats, Ints
-from regimes.runtime.errors import check_choice
+from regimes.runtime.errors import RegimesError, check_choice
 
 Value = TypeVar("Value")
 
@@ -60,11 +61,23 @@ class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> Self:
         check_choice("method", self.method, ("auto", "scan"))
         recordings = as_recordings(X)
-        scanner = calibrated_scanner(self.get_params(), recordings)
-        self.scanner_, segmentations = scanner.segment([Summariser(each, scanner.encoder) for each in recordings])
-        self.finding_ = Finding.of(self.method, (), recordings, segmentations)
+        self.finding_ = self._scanned(recordings) if self.method == "scan" else self._found(recordings)
         self._several = is_several(X)
         return self
+
+    def _scanned(self, recordings: list[Recording]) -> Finding:
+        scanner = calibrated_scanner(self.get_params(), recordings)
+        self.scanner_, segmentations = scanner.segment([Summariser(each, scanner.encoder) for each in recordings])
+        return Finding.of(self.method, (), recordings, segmentations)
+
+    def _found(self, recordings: list[Recording]) -> Finding:
+        from regimes.models.finder import RegimeFinder
+
+        defaults = Segmenter(min_duration=self.min_duration).get_params()
+        for name, value in self.get_params().items():
+            if value != defaults[name]:
+                raise RegimesError(f"{name} is a setting of the scan. Drop it, or give method='scan'.")
+        return replace(RegimeFinder(min_duration=self.min_duration).fit(recordings).finding_, regimes=())
 
     @property
     def boundaries_(self) -> Ints | list[Ints]:

@@ -84,9 +84,3 @@ def joined(pieces: Iterable[Episode], gaps: Sequence[Ints]) -> tuple[Episode, ..
             confidence = last.confidence + share * (piece.confidence - last.confidence)
         episodes[-1] = Episode(last.start, max(last.stop, piece.stop), last.recording, confidence)
     return tuple(episodes)
-
-
-def numbered(regimes: Iterable[Regime]) -> list[Regime]:
-    """The regimes in order of first appearance, with ids from 0."""
-    ordered = sorted(regimes, key=lambda regime: (regime.episodes[0].recording, regime.episodes[0].start))
-    return [replace(regime, id=number) for number, regime in enumerate(ordered)]

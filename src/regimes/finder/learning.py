@@ -1,0 +1,97 @@
+"""From recordings to the rule that labels them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regimes.finder.blocks import block_length, blocks_of
+from regimes.finder.calibration import encoder_for
+from regimes.finder.choice import Judge, choose
+from regimes.finder.evidence import Tree
+from regimes.finder.features import ViewEncoder
+from regimes.finder.rule import Rule
+from regimes.finder.runs import run_edges
+from regimes.finder.subspace import subspace_regimes
+from regimes.finder.survey import Survey, survey_of
+from regimes.finder.teaching import taught_rule
+from regimes.recording import Recording
+from regimes.runtime.arrays import Floats, Ints
+
+_MOST_GROUPS = 48
+_MOST_LABELLED_BLOCKS = 1 << 21
+_RESOLVED = 12
+"""Blocks in a typical episode, below which shorter ones are likely to be lost."""
+_ZOOM = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """What one survey makes of the recordings."""
+
+    survey: Survey
+    scores: Floats
+    """The judge's, for each of the survey's candidates."""
+    tree: Tree
+    labels: Ints
+    """For each kept block."""
+    by_channel: bool
+
+    @property
+    def typical_blocks(self) -> float:
+        return float(np.median(np.diff(run_edges(self.labels))))
+
+
+def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: int) -> tuple[Rule, Proposal]:
+    encoder = encoder_for(recordings)
+    n_rows = sum(recording.n_rows for recording in recordings)
+    finest = max(-(-n_rows // _MOST_LABELLED_BLOCKS), 8)
+
+    def propose(length: int) -> Proposal:
+        return _proposal(survey_of(blocks_of(recordings, encoder, length), encoder, shortest, seed), encoder, judge)
+
+    length = block_length(n_rows, encoder)
+    if shortest > 1:
+        length = min(length, max(shortest // 8, finest))
+    best = latest = propose(length)
+    # Blocks grow with the recording. Where that may have hidden its episodes, look at shorter blocks.
+    while length >= 4 * max(finest, shortest // 8) and (latest.labels.max() == 0 or latest.typical_blocks < _RESOLVED):
+        length = max(length // _ZOOM, finest)
+        latest = propose(length)
+        if latest.labels.max() > 0 and latest.typical_blocks < _ZOOM * _RESOLVED:
+            best = latest
+    return taught_rule(best.survey, encoder, best.tree.level, best.labels, best.by_channel, shortest), best
+
+
+def _proposal(survey: Survey, encoder: ViewEncoder, judge: Judge) -> Proposal:
+    scores = judge.scores(survey.candidates.measures)
+    chosen = choose(survey.candidates, scores)
+    if biclusters := subspace_regimes(survey, encoder.n_channels, encoder.layout.groups):
+        tree, labels = biclusters.tree, biclusters.labels
+    elif chosen is None:
+        tree, labels = survey.trees[0], survey.trees[0].groups[0]
+    else:
+        tree = survey.trees[survey.candidates.trees[chosen]]
+        labels = tree.groups[survey.candidates.counts[chosen] - 1]
+    return Proposal(survey, scores, tree, _without_brief_groups(survey.block_labels(tree, labels)), bool(biclusters))
+
+
+def _without_brief_groups(labels: Ints) -> Ints:
+    """A group is no regime if it is a brief event, or if its episodes are brief passages from one regime to another."""
+    edges = run_edges(labels)
+    lengths, owners = np.diff(edges), labels[edges[:-1]]
+    order = np.argsort(lengths)
+    # The episode that holds the row a quarter of the way up from the shortest: brief ones cannot drag it down.
+    typical = lengths[order[np.searchsorted(np.cumsum(lengths[order]), len(labels) / 4)]]
+    passages = np.r_[False, owners[:-2] != owners[2:], False][: len(owners)]
+    kept = []
+    for group in range(labels.max() + 1):
+        own = owners == group
+        event = own.sum() <= 2 and lengths[own].max() < 0.2 * typical
+        passage = np.median(lengths[own]) < 0.15 * typical and passages[own].mean() > 0.6
+        if not (event or passage):
+            kept.append(group)
+    kept = sorted(sorted(kept, key=lambda group: -lengths[owners == group].sum())[:_MOST_GROUPS]) or [0]
+    numbers = np.full(labels.max() + 2, -1)
+    numbers[kept] = np.arange(len(kept))
+    return numbers[labels]

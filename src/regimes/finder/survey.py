@@ -1,0 +1,61 @@
+"""One look at the blocks: a tree of segments at every time scale, and how likely each cut of each tree is right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regimes.finder.blocks import Blocks
+from regimes.finder.choice import Candidates, candidates_of
+from regimes.finder.evidence import Tree, tree_of
+from regimes.finder.features import ViewEncoder
+from regimes.finder.holes import fill_holes, learnable, long_hole
+from regimes.finder.levels import level_of, steps_for
+from regimes.finder.screening import changing
+from regimes.runtime.arrays import Bools, Floats, Ints
+from regimes.runtime.progress import tracked
+from regimes.runtime.threads import thread_map
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    blocks: Blocks
+    kept: Ints
+    """The blocks that are learned from, which leaves out those in long holes."""
+    filled: Floats
+    """Their features, without holes, less `centre`."""
+    centre: Floats
+    changing: Bools
+    """For each channel and pair."""
+    live: Ints
+    """The features that the trees see: those that change, without the copies of a channel."""
+    starts: Ints
+    """Where each channel or pair begins among `live`."""
+    trees: tuple[Tree, ...]
+    candidates: Candidates
+
+    def block_labels(self, tree: Tree, segment_labels: Ints) -> Ints:
+        """A label for each kept block."""
+        return np.repeat(segment_labels, np.diff(tree.edges) * tree.level.step)[: len(self.kept)]
+
+
+def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int, seed: int) -> Survey:
+    """Time scales that are much finer than `shortest` rows are passed over."""
+    layout = encoder.layout
+    kept = np.flatnonzero(learnable(blocks.means[:, layout.starts[: encoder.n_channels]], long_hole(blocks.length)))
+    filled = blocks.means[kept]
+    fill_holes(filled)
+    centre = filled.mean(0, dtype=np.float64).astype(np.float32)
+    filled -= centre
+    moves = changing(filled, layout, 3 * np.append(encoder.dilations, 0)[layout.views] // blocks.length)
+    moves |= not moves.any()
+    moves[encoder.copies] = moves[encoder.originals]
+    live = np.flatnonzero(moves[layout.groups] & ~np.isin(layout.groups, encoder.copies))
+    starts = np.flatnonzero(np.diff(layout.groups[live], prepend=-1))
+    features = filled if len(live) == filled.shape[1] else filled.take(live, axis=1)
+    coarsest, *finer = steps_for(len(kept))
+    steps = [coarsest, *(step for step in finer if 16 * step * blocks.length >= shortest)]
+    grown = thread_map(
+        lambda step: tree_of(level_of(features, starts, step, seed), starts, layout.views[live] < 0), steps
+    )
+    trees = tuple(tracked("Comparing time scales", grown, len(steps)))
+    return Survey(blocks, kept, filled, centre, moves, live, starts, trees, candidates_of(trees))

@@ -1,0 +1,111 @@
+"""From labelled blocks to the rule that gives those labels, at the finest time scale at which it still does."""
+
+import numpy as np
+
+from regimes.density.summaries import add_runs
+from regimes.finder.decoding import cheapest_path
+from regimes.finder.features import ViewEncoder
+from regimes.finder.levels import Level, changes_of, noise_weights, whitening
+from regimes.finder.rule import Lens, Profiles, Rule
+from regimes.finder.runs import run_edges
+from regimes.finder.survey import Survey
+from regimes.finder.windows import points_of
+from regimes.runtime.arrays import Bools, Floats, Ints
+
+AGREE = 0.97
+MORE = 1.25
+_FEWEST_ROWS = 4
+"""Between points. Any finer, and a regime could not be told from one that was never seen."""
+
+
+def taught_rule(
+    survey: Survey, encoder: ViewEncoder, level: Level, labels: Ints, by_channel: bool, shortest: int
+) -> Rule:
+    """`labels` has one for each kept block, as found at `level`. A finer rule has sharper episodes and less delay."""
+    inside = interior(labels, level.step) & (labels >= 0)
+    n_runs, alone = len(run_edges(labels)) - 1, labels.max() == 0
+    finest = (
+        max(shortest / 8, min(32, len(labels) * survey.blocks.length / 64) if alone else _FEWEST_ROWS)
+        / survey.blocks.length
+    )
+    rule, step, least = None, level.step, 0.0
+    while rule is None or step >= max(finest, 1):
+        points = points_of(survey.filled, step)
+        finer = _rule(survey, encoder, level, labels, inside, points, step, by_channel)
+        points += survey.centre
+        path = cheapest_path(finer.costs(points))
+        agreement = np.mean((np.repeat(path, step)[: len(labels)] == labels)[inside])
+        pieces = (
+            len(run_edges(path[path >= 0])) - 1 + (alone and np.any(np.repeat(path, step)[: len(labels)][inside] < 0))
+        )
+        if rule is None:
+            least = AGREE * agreement
+        elif agreement < least or pieces > MORE * n_runs or _distinct(finer) < min(_distinct(rule), 1.0):
+            break
+        rule, step = finer, step // 2
+    return rule
+
+
+def interior(labels: Ints, margin: int) -> Bools:
+    """Which entries lie `margin` from both ends of their run, or in the middle half of a short one."""
+    edges = run_edges(labels)
+    lengths = np.diff(edges)
+    places = np.arange(len(labels)) - np.repeat(edges[:-1], lengths)
+    margins = np.repeat(np.minimum(margin, lengths // 4), lengths)
+    return np.asarray((places >= margins) & (places < np.repeat(lengths, lengths) - margins))
+
+
+def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools, points: Floats) -> Profiles:
+    """`points` are those of the survey's filled blocks at the lens's step. Every label from 0 must be `inside`."""
+    edges = run_edges(np.where(inside, labels, -1))
+    quarters = np.unique(edges[:-1, None] + np.diff(edges)[:, None] * np.arange(5) // 4)
+    sizes, owners = np.diff(quarters), np.where(inside, labels, -1)[quarters[:-1]]
+    means = add_runs(survey.filled, quarters).astype(np.float32) / np.float32(sizes[:, None])
+    shares = np.float32(np.equal.outer(np.arange(labels.max() + 1), owners) * sizes)
+    shares /= shares.sum(1, keepdims=True)
+    centres = shares @ means
+    scatter = []
+    for label, centre in enumerate(centres):
+        own = np.flatnonzero(inside & (labels == label))
+        own = np.unique(own[:: 1 + len(own) // 128] // lens.step)
+        scatter.append(np.sort(lens.distances(points[own] - centre), axis=0)[int(0.8 * len(own))])
+    # A regime of a few points has seen too little to claim that it is tighter than the steadiest of the others.
+    rows = np.bincount(labels[labels >= 0]) * float(lens.block)
+    floor = np.min(np.array(scatter)[rows >= np.median(rows)], axis=0)
+    wander = shares @ lens.distances(means - centres[owners])
+    return Profiles(rows, centres + survey.centre, np.maximum(scatter, floor / 2), wander)
+
+
+def _rule(
+    survey: Survey,
+    encoder: ViewEncoder,
+    level: Level,
+    labels: Ints,
+    inside: Bools,
+    points: Floats,
+    step: int,
+    by_channel: bool,
+) -> Rule:
+    layout = encoder.layout
+    weights = noise_weights(np.abs(changes_of(points)).mean(0) ** 2) ** 2
+    steadiness = np.ones(len(layout.starts), dtype=np.float32)
+    steadiness[layout.groups[survey.live]] = level.steadiness
+    steadiness[encoder.copies] = steadiness[encoder.originals]
+    projection = np.zeros((0 if by_channel else level.projection.shape[1], len(weights)), dtype=np.float32)
+    lens = Lens(encoder, survey.blocks.length, step, weights, steadiness, projection)
+    profiles = profiles_of(survey, lens, labels, inside, points)
+    if not by_channel:
+        projection[:, survey.live] = level.projection.T
+        own = np.flatnonzero(inside)
+        own = own[:: 1 + len(own) // 512]
+        residuals = (points @ projection.T)[own // step] - ((profiles.centres - survey.centre) @ projection.T)[
+            labels[own]
+        ]
+        projection[:] = whitening(residuals).T @ projection
+    return Rule(lens, profiles)
+
+
+def _distinct(rule: Rule) -> float:
+    """The share of pairs of regimes in which one's centre lies well outside the other."""
+    radii = rule.misfits(rule.profiles.centres)[1]
+    return float(np.sum(radii > 1.5) / max(len(radii) * (len(radii) - 1), 1))

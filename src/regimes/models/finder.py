@@ -1,0 +1,135 @@
+"""`RegimeFinder`: the default method."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from regimes.finder.choice import fitted_judge
+from regimes.finder.decoding import LiveLabeller
+from regimes.finder.fitted import Fitted, all_labelled, episodes_of, fit, segmentations_of
+from regimes.finder.labelling import labelled, log_likelihoods
+from regimes.finder.rule import Rule
+from regimes.finder.traits import traits_of
+from regimes.models.base import PredictingModel
+from regimes.models.scan_settings import minimum_rows
+from regimes.models.tracking import BlockTracker, Tracker
+from regimes.recording import Length, Recording, is_several
+from regimes.results.finding import Finding
+from regimes.results.outline import Outline
+from regimes.results.regime import Regime
+from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.errors import RegimesError, check_count
+
+_FEWEST_ROWS = 20
+_BLOCKS_TO_SEE = 5
+"""An episode of fewer points than this does not pay for its boundaries."""
+
+
+class RegimeFinder(PredictingModel):
+    """Find the regimes of a recording, their episodes and their channels, with no settings.
+
+    Parameters
+    ----------
+    n_regimes
+        How many regimes to find. By default the finder chooses; `recut` changes the number afterwards.
+    min_duration
+        The shortest episode: rows, or a duration such as "2s".
+    random_state
+        Seeds the search for the main directions. Results hardly depend on it.
+    """
+
+    fitted_: Fitted
+
+    def __init__(
+        self, n_regimes: int | None = None, min_duration: Length | None = None, *, random_state: int = 0
+    ) -> None:
+        self.n_regimes = n_regimes
+        self.min_duration = min_duration
+        self.random_state = random_state
+
+    @property
+    def max_regimes_(self) -> int:
+        """The most regimes that `recut` can give."""
+        check_is_fitted(self, "finding_")
+        return len(self.fitted_.parts.cuts)
+
+    def recut(self, n_regimes: int | None) -> Self:
+        """Cut the fitted model into another number of regimes, without the data. None gives the finder's own choice.
+
+        Names and merges are dropped, since the regimes are others.
+        """
+        check_is_fitted(self, "finding_")
+        finding = _finding(self.fitted_, self.own_finding_.outlines, n_regimes)
+        self.n_regimes = n_regimes
+        return self._keep(finding)
+
+    def predict_proba(self, X: Any) -> Floats | list[Floats]:
+        """Rows × (regimes, then unassigned), so that label -1 is the last column. An episode's rows share theirs."""
+        each = []
+        for recording in self._matched(X):
+            runs, probabilities = labelled(recording, self._rule, self.fitted_.shortest)
+            each.append(np.repeat(self.naming_.summed(probabilities), runs.lengths, axis=0))
+        return each if is_several(X) else each[0]
+
+    def _find(self, recordings: list[Recording]) -> Finding:
+        if self.n_regimes is not None:
+            check_count("n_regimes", self.n_regimes)
+        check_count("random_state", self.random_state, at_least=0)
+        if (n_rows := sum(recording.n_rows for recording in recordings)) < _FEWEST_ROWS:
+            raise RegimesError(f"Finding regimes needs at least {_FEWEST_ROWS} rows, and there are {n_rows}.")
+        shortest = 1 if self.min_duration is None else minimum_rows(self.min_duration, recordings)
+        fitted = fit(recordings, shortest, self.n_regimes or 1, fitted_judge(), self.random_state)
+        runs = fitted.parts.runs
+        outlines = tuple(
+            Outline.of(each, runs.starts[runs.recordings == index]) for index, each in enumerate(recordings)
+        )
+        finding = _finding(fitted, outlines, self.n_regimes)
+        self.fitted_ = fitted
+        return finding
+
+    def _label(self, recordings: list[Recording]) -> Finding:
+        rule, shortest = self._rule, self.fitted_.shortest
+        runs = all_labelled(recordings, rule, shortest)
+        episodes = {regime.id: episodes_of(runs, regime.id) for regime in self.finding_.regimes}
+        return self.finding_.for_new(recordings, episodes, segmentations_of(runs, rule, shortest))
+
+    def _tracker(self) -> Tracker:
+        rule = self._rule
+        return BlockTracker(rule.lens.encoder, rule.lens.block, LiveLabeller(rule))
+
+    def _log_likelihoods(self, recording: Recording) -> tuple[Ints, Floats]:
+        return log_likelihoods(recording, self._rule)
+
+    @property
+    def _rule(self) -> Rule:
+        return self.fitted_.cut(len(self.own_finding_.regimes))[0]
+
+
+def _finding(fitted: Fitted, outlines: tuple[Outline, ...], asked: int | None) -> Finding:
+    chosen, most = len(fitted.rule.profiles.rows), len(fitted.parts.cuts)
+    if asked is not None:
+        check_count("n_regimes", asked)
+        if asked > most:
+            raise RegimesError(
+                f"n_regimes is {asked}, but the finder sees {chosen} and can cut them into at most {most}."
+            )
+    rule, targets = fitted.cut(asked or chosen)
+    runs = fitted.parts.runs.relabelled(targets)
+    portraits = fitted.portraits.merged(targets, fitted.parts.profiles.rows)
+    traits = traits_of(rule.lens, rule.profiles, portraits, fitted.changing, outlines[0])
+    regimes = tuple(Regime(id, own, episodes_of(runs, id)) for id, own in enumerate(traits))
+    segmentations = zip(segmentations_of(runs, rule, fitted.shortest), fitted.curves, strict=True)
+    notes = []
+    if asked not in (None, chosen):
+        notes.append(f"{asked} regimes were asked for. Left to itself, the finder sees {chosen}.")
+    if (seen := _BLOCKS_TO_SEE * rule.lens.block * rule.lens.step) > max(
+        fitted.shortest, 1000
+    ) and rule.lens.block > 64:
+        notes.append(
+            f"Episodes of under about {seen:,} rows are not looked for. To see shorter ones, give min_duration."
+        )
+    return Finding(
+        "auto", regimes, outlines, tuple(replace(each, curves=(curve,)) for each, curve in segmentations), tuple(notes)
+    )
