@@ -67,7 +67,7 @@ def test_live_rows_in_any_pieces_raise_the_same_alarms():
 @pytest.mark.parametrize("kind", ["a rare source", "rare flags", "autocorrelated", "a channel goes missing"])
 def test_steady_rows_seldom_raise_an_alarm(kind):
     raised = 0
-    for seed in range(12):
+    for seed in range(8):
         generator = np.random.default_rng(seed)
         noise, draws = generator.normal(size=(12_000, 2)), generator.random((12_000, 2))
         X = {

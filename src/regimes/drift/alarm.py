@@ -30,7 +30,7 @@ class Watcher:
         self.reach = (_REMEMBERED_BLOCKS + 1) * baseline.block
         """How many rows back an alarm can place the start of a drift."""
         self._n_blocks = 0
-        self._averages = np.zeros(baseline.spreads.shape)
+        self._averages: Floats = np.zeros(baseline.spreads.shape)
         self._recent = np.zeros((0, len(baseline.means)))
         self._recent_weights = np.zeros((0, len(baseline.weights)))
         self._raised: Alarm | None = None

@@ -23,7 +23,8 @@ def annealing_partitions(points: Points, cooling: float = 0.9) -> Iterator[Mixtu
 
     It ends when no cluster has any spread left.
     """
-    centres, shares = points.values.mean(1, dtype=np.float64)[None], np.ones(1)
+    centres: Floats = points.values.mean(1, dtype=np.float64)[None]
+    shares: Floats = np.ones(1)
     temperature = 2.2 * float(_main_axes(points, centres, shares, 1.0)[0][0]) or 1.0
     coldest, parted = _COLDEST * temperature, np.inf
     while True:
@@ -51,7 +52,7 @@ def annealing_step(points: Points, centres: Floats, shares: Floats, temperature:
         memberships = _memberships(slab, centres, shares, temperature)
         return np.column_stack([memberships @ slab.values.T, memberships.sum(1)])
 
-    sums = np.sum(list(map_slabs(add_up, points)), axis=0, dtype=np.float64)
+    sums = np.array(list(map_slabs(add_up, points)), dtype=np.float64).sum(0)
     return sums[:, :-1] / sums[:, -1:], sums[:, -1] / sums[:, -1].sum()
 
 

@@ -177,7 +177,7 @@ def unskewed(averages: Floats, rooms: Floats, power: float) -> Floats:
     A sign that lies near one end of its range, such as a rare flag, strays far toward the other. A power of its
     distance from the end that it leaves allows for that.
     """
-    room = np.where(averages > 0, *rooms)
+    room = np.where(averages > 0, rooms[0], rooms[1])
     return np.asarray(room / power * ((1 + np.abs(averages) / room) ** power - 1))
 
 

@@ -1,5 +1,6 @@
 """Sources and a coarse θ(t), fitted together by EM on the sample. Time tells apart what overlaps in space."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -144,7 +145,7 @@ def _unconstrained(joint: Joint) -> list[Floats]:
     return [np.sqrt(joint.knots), np.sqrt(joint.sources.shares), gaussians.means, factors]
 
 
-def _constrained(parts: list[Floats], like: Sources, floor: Floats) -> Joint:
+def _constrained(parts: Sequence[Floats], like: Sources, floor: Floats) -> Joint:
     knots, shares, means, factors = parts
     covariances = factors @ factors.swapaxes(1, 2)
     diagonal = np.arange(means.shape[1])

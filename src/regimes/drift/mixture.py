@@ -97,7 +97,8 @@ def from_memberships(points: Points, memberships: Floats, centres: Floats, floor
 
 def nearest(points: Points, centres: Floats) -> Floats:
     """Memberships of 1 in the nearest centre and 0 in the others."""
-    return np.equal.outer(np.arange(len(centres)), squared_distances(points, centres).argmin(0)).astype(np.float32)
+    owners = squared_distances(points, centres).argmin(0)
+    return np.asarray(np.equal.outer(np.arange(len(centres)), owners), dtype=np.float32)
 
 
 def k_means(points: Points, centres: Floats, iterations: int = 8) -> Floats:

@@ -17,6 +17,7 @@ MAX_COMPONENTS = 4
 _MAX_SHARED_COMPONENTS = 7
 _MAX_ROWS = 6000
 _SLIGHT_OVERLAP = 0.003
+_MISFIT = 0.008
 
 
 def shaped(joint: Joint, sample: Sample) -> Joint:
@@ -60,19 +61,22 @@ def alike_if_they_are(free: Joint, sample: Sample) -> tuple[Joint, Joint]:
     alike = converged(alike, sample)
     # Mixtures of one size miss a shape by about as much, so the test is against the same components set free.
     freed = converged(Joint(replace(alike.sources, alike=False), alike.knots), sample, cycles=15)
-    if not _is_worth(freed, alike, sample) and not _is_worth(free, alike, sample, price=4):
+    # Still, a mixture only comes near a shape, and with enough rows the freed components gain by that alone.
+    misfit = _MISFIT * sample.points.n_rows * (len(free.sources.owners) > len(free))
+    if _surplus(freed, alike, sample) < misfit and _surplus(free, alike, sample, price=4) < misfit:
         return alike, freed
-    if _is_worth(freed, free, sample):
+    if _surplus(freed, free, sample) > 0:
         return freed, free
-    # A fit from a start that did not suit the sources is no rival.
-    return free, free if _is_worth(free, freed, sample, price=2) else freed
+    # Gaussians that suffice have no rival, and neither is a fit from a start that did not suit the sources.
+    settled = len(free.sources.owners) == len(free) or _surplus(free, freed, sample, price=2) > 0
+    return free, free if settled else freed
 
 
-def _is_worth(larger: Joint, smaller: Joint, sample: Sample, price: float = 1) -> bool:
-    """Whether `larger` gains more likelihood than `price` times Akaike's cost of its extra parameters."""
+def _surplus(larger: Joint, smaller: Joint, sample: Sample, price: float = 1) -> float:
+    """The log likelihood that `larger` gains, less `price` times Akaike's cost of its extra parameters."""
     gains = larger.log_densities(sample) - smaller.log_densities(sample)
     extra = max(larger.sources.n_parameters - smaller.sources.n_parameters, 0)
-    return bool(gains.sum() > price * (extra + 2) * dependence(gains))
+    return float(gains.sum() - price * (extra + 2) * dependence(gains))
 
 
 def grown(mixture: Mixture, points: Points, floor: Floats, weights: Floats) -> Mixture | None:

@@ -67,7 +67,9 @@ def smooth(observations: Observations, linked: Bools, *, adaptive: bool = True) 
     # Where θ is smooth throughout, local stiffness follows the noise and makes the bands too narrow.
     share = np.interp(gain / (even_freedom.sum() + 1), [_CHANCE_GAIN, _PLAIN_GAIN], [0, 1])
     change = uneven.values - even.values
-    variances = (1 - share) * even.variances + share * uneven.variances + share * (1 - share) * change**2
+    # Where the two fits part, as around a step, neither knows the place well.
+    parted = 2 * gaussian_filter1d(change**2, 2 * _NEIGHBOURHOOD, axis=0)
+    variances = (1 - share) * even.variances + share * uneven.variances + parted
     return Smoothed(even.values + share * change, variances)
 
 

@@ -58,7 +58,7 @@ class Sources:
 
     @property
     def n_parameters(self) -> int:
-        width = self.gaussians.means.shape[1]
+        width = int(self.gaussians.means.shape[1])
         if self.alike:
             return len(self.owners) // len(self) * parameters_per_component(width) - 1 + (len(self) - 1) * width
         return len(self.owners) * parameters_per_component(width) - len(self)

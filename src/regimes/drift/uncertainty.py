@@ -37,7 +37,9 @@ def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Flo
     influence = np.linalg.solve(gram, totals)[:size] - np.linalg.solve(gram[:size, :size], totals[:size])
     errors = np.einsum("kf,fjb->kjb", free, influence.reshape(count - 1, count, -1))
     apart = np.linalg.lstsq(joint.knots, rival_knots - joint.knots, rcond=1e-2)[0].T
-    return np.asarray(errors @ errors.swapaxes(1, 2) + apart[:, :, None] * apart[:, None] / 2)
+    # Sources of one shape have a looser rival, whose distance is largely its own noise.
+    by_form = apart[:, :, None] * apart[:, None] / (2 if joint.sources.alike else 1)
+    return np.asarray(errors @ errors.swapaxes(1, 2) + by_form)
 
 
 def _score_sums(joint: Joint, sample: Sample, free: Floats) -> tuple[Floats, Floats]:

@@ -53,7 +53,7 @@ def fuzzy_step(points: Points, centres: Floats) -> Floats:
         weights *= weights
         return np.column_stack([weights @ slab.values.T, weights.sum(1)])
 
-    sums = np.sum(list(map_slabs(add_up, points)), axis=0, dtype=np.float64)
+    sums = np.array(list(map_slabs(add_up, points)), dtype=np.float64).sum(0)
     return np.where(sums[:, -1:] > 0, sums[:, :-1] / np.maximum(sums[:, -1:], 1e-300), centres)
 
 

@@ -91,7 +91,7 @@ def fit_weights(scorer: Scorer, probes: Floats, edges: Ints, breaks: Ints, passe
     """Each pass scores the rows at the weights so far, and smooths the result. Every pass is unbiased."""
     n_blocks, count = len(edges) - 1, probes.shape[1]
     if count == 1:
-        return Weights(edges[[0, -1]] - [0, 1], np.ones((2, 1)), np.zeros((2, 1)))
+        return Weights(np.array([edges[0], edges[-1] - 1]), np.ones((2, 1)), np.zeros((2, 1)))
     broken = np.isin(edges[1:-1], breaks)
     linked = ~(broken[:-1] | broken[1:])
     free = contrasts(count)
@@ -116,7 +116,7 @@ def fit_weights(scorer: Scorer, probes: Floats, edges: Ints, breaks: Ints, passe
 
 def off_the_edge(values: Floats) -> Floats:
     """Weights (rows × sources) kept away from 0, where one row's score has no bound."""
-    return (values + _PILOT_FLOOR) / (1 + values.shape[1] * _PILOT_FLOOR)
+    return np.asarray((values + _PILOT_FLOOR) / (1 + values.shape[1] * _PILOT_FLOOR))
 
 
 def _dependence(observations: Observations, n_rows: int) -> float:

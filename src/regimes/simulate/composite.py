@@ -78,7 +78,7 @@ def composite_source(
     if switch == "select":
         draws = generator.random((len(theta[::dwell]), 1))
         labels = np.repeat((draws >= theta[::dwell, :-1].cumsum(1)).sum(1), dwell)[: len(theta)]
-    values = np.empty(0)
+    values: Floats = np.empty(0)
     for index, source in enumerate(sources):
         rows = _rows_of(source, generator, len(theta))
         if index == 0:
