@@ -1,6 +1,6 @@
 """Saved models on new recordings and on streams: agreement, speed and memory.
 
-python benchmarks/models.py [--method biclusts|auto] [--stream-rows N]
+python benchmarks/models.py [--method auto|biclusts] [--data FOLDER] [--stream-rows N] [--only PART]
 """
 
 import argparse
@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from models_carry import sessions, simple_novelties
 from timing import best_seconds, equal_threads, processor_clock, show
 
 import regimes
@@ -36,11 +38,11 @@ def labels_from(events: Sequence[Any], n_rows: int) -> np.ndarray:
     return np.repeat([event.regime for event in events], np.diff([event.row for event in events], append=n_rows))
 
 
-def agreement(method: str) -> None:
+def agreement(method: str, others_change: bool) -> None:
     """Fit the first half of a planted recording without its last regime, and label the second half."""
     figures = []
     for seed in SEEDS:
-        planted = regimes.simulate.planted(n_regimes=5, n_segments=80, one_off_share=0, seed=seed)
+        planted = regimes.simulate.planted(12, 5, 80, one_off_share=0, others_change=others_change, seed=seed)
         (first, new), (truth, new_truth) = (
             np.array_split(each, 2) for each in (planted.recording.values, planted.labels)
         )
@@ -57,6 +59,7 @@ def agreement(method: str) -> None:
             ]
         )
     own, unseen, known, live, same, delay = np.mean(figures, 0)
+    print(f"Planted, {others_change=}")
     show("predict on the fitted rows agrees with labels_", own, at_least=0.98)
     show("rows of an unseen regime that are unassigned", unseen, at_least=0.9)
     show("rows of known regimes that are unassigned", known, at_most=0.05)
@@ -117,13 +120,22 @@ def memory(method: str, n_rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--method", choices=("auto", "biclusts"), default="biclusts")
+    parser.add_argument("--method", choices=("auto", "biclusts"), default="auto")
+    parser.add_argument("--data", type=Path, help="the folder that holds labelled/hapt")
     parser.add_argument("--stream-rows", type=int, default=100_000_000)
+    parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
+    method, make = options.method, partial(estimator, options.method)
     with equal_threads(1), tempfile.TemporaryDirectory() as folder:
-        agreement(options.method)
-        speed(options.method, Path(folder))
-        memory(options.method, options.stream_rows)
+        parts = {
+            "planted": lambda: [agreement(method, others_change) for others_change in (False, True)],
+            "novelties": lambda: simple_novelties(make, SEEDS),
+            "sessions": lambda: options.data and sessions(make, options.data),
+            "speed": lambda: speed(method, Path(folder)),
+            "memory": lambda: memory(method, options.stream_rows),
+        }
+        for part in options.only or parts:
+            parts[part]()
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ def serve(desk: Desk, limit: str) -> None:
             return None
         fields = [widgets.setting(name, field, source.options.get(name)) for name, field in READING.items()]
         form = widgets.form("reading", fields, widgets.submit("Read again"))
-        failed = not desk.busy() and (data is None or data.source is not source)
+        failed = (data is None or data.source is not source) and not desk.busy()
         return widgets.folded(f"How to read {source.path.name}", form, unfolded=failed)
 
     @desk.on("reading")
