@@ -20,7 +20,7 @@ from timing import equal_threads
 from regimes import Recording
 from regimes.finder import choice
 from regimes.finder.blocks import block_length, blocks_of
-from regimes.finder.calibration import encoder_for
+from regimes.finder.calibration import encoder_for, sample_of
 from regimes.finder.choice import Candidates, Judge
 from regimes.finder.survey import survey_of
 
@@ -46,7 +46,7 @@ class Lesson:
 
 def lesson(source: str, kind: str, series: int, values: Array, labels: Labels) -> Lesson:
     recordings = [Recording(values)]
-    encoder = encoder_for(recordings)
+    encoder = encoder_for(sample_of(recordings))
     blocks = blocks_of(recordings, encoder, block_length(len(values), encoder))
     survey = survey_of(blocks, encoder, 1, 0)
     truth = np.add.reduceat(np.eye(labels.max() + 2)[labels, :-1], blocks.starts)[survey.kept]

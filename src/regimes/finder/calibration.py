@@ -1,6 +1,7 @@
 """The encoder for some recordings, fixed from excerpts spread over them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,19 +24,28 @@ def _dilations(n_rows: int) -> Ints:
     )
 
 
-def encoder_for(recordings: Sequence[Recording]) -> ViewEncoder:
+@dataclass(frozen=True, eq=False)
+class Sample:
+    values: Floats
+    """Rows × channels."""
+    edges: Ints
+    """Of the unbroken runs in it."""
+    dilations: Ints
+
+
+def sample_of(recordings: Sequence[Recording]) -> Sample:
     dilations = _dilations(max(stop - start for recording in recordings for start, stop in recording.stretches))
-    return _calibrated(*_excerpts(recordings, dilations), dilations)
+    return Sample(*_excerpts(recordings, dilations), dilations)
 
 
 def _excerpts(recordings: Sequence[Recording], dilations: Ints) -> tuple[Floats, Ints]:
     """Rows × channels, and the edges of the unbroken runs in them."""
     total = sum(recording.n_rows for recording in recordings)
-    length = max(64, 2 * reach_of(dilations))
+    length = max(128, 3 * reach_of(dilations))
     parts = []
     for recording in recordings:
         slots = recording.n_rows // length
-        wanted = -(-max(SAMPLE_ROWS // length, 256) * recording.n_rows // total)
+        wanted = -(-max(SAMPLE_ROWS // length, 128) * recording.n_rows // total)
         runs = [np.array([slot, slot + 1]) * length for slot in spread_rows(slots, wanted)]
         if wanted >= slots:
             runs = [np.array([0, recording.n_rows])]
@@ -48,7 +58,8 @@ def unbroken_runs(values: Floats, chunk: Chunk) -> list[Floats]:
     return np.split(np.array(values), chunk.gaps)
 
 
-def _calibrated(sample: Floats, stretches: Ints, dilations: Ints) -> ViewEncoder:
+def encoder_for(excerpts: Sample) -> ViewEncoder:
+    sample, stretches, dilations = excerpts.values, excerpts.edges, excerpts.dilations
     ranks = RankScaling.of(sample[:: 1 + 2 * (len(sample) // (2 * SAMPLE_ROWS))])
     scores = ranks.apply(sample)
     views = np.zeros((len(scores), 3, len(sample)), dtype=np.float32)

@@ -62,10 +62,7 @@ def fitted_judge() -> Judge:
     return Judge(**{name: np.array(weights) for name, weights in stored.items()})
 
 
-def choose(candidates: Candidates, scores: Floats) -> int | None:
-    """The best candidate, or None if one regime is more likely than all of them together."""
-    if not len(scores) or np.logaddexp.reduce(scores) <= 0:
-        return None
+def choose(candidates: Candidates, scores: Floats) -> int:
     return int(np.argmax(candidates.agreement @ np.exp(scores - scores.max())))
 
 

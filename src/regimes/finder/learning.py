@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regimes.finder.blocks import block_length, blocks_of
-from regimes.finder.calibration import encoder_for
+from regimes.finder.calibration import Sample, encoder_for, sample_of
 from regimes.finder.choice import Judge, choose
 from regimes.finder.evidence import Tree
 from regimes.finder.features import ViewEncoder
+from regimes.finder.linearity import is_linear
 from regimes.finder.rule import Rule
 from regimes.finder.runs import run_edges
 from regimes.finder.subspace import subspace_regimes
@@ -23,6 +24,8 @@ _MOST_LABELLED_BLOCKS = 1 << 21
 _RESOLVED = 12
 """Blocks in a typical episode, below which shorter ones are likely to be lost."""
 _ZOOM = 8
+_LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = 0.0, 3.0
+"""The logarithm of the judge's odds against a single regime."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +46,15 @@ class Proposal:
 
 
 def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: int) -> tuple[Rule, Proposal]:
-    encoder = encoder_for(recordings)
+    sample = sample_of(recordings)
+    encoder = encoder_for(sample)
     n_rows = sum(recording.n_rows for recording in recordings)
     finest = max(-(-n_rows // _MOST_LABELLED_BLOCKS), 8)
 
     def propose(length: int) -> Proposal:
-        return _proposal(survey_of(blocks_of(recordings, encoder, length), encoder, shortest, seed), encoder, judge)
+        return _proposal(
+            survey_of(blocks_of(recordings, encoder, length), encoder, shortest, seed), encoder, sample, judge
+        )
 
     length = block_length(n_rows, encoder)
     if shortest > 1:
@@ -63,9 +69,9 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: in
     return taught_rule(best.survey, encoder, best.tree.level, best.labels, best.by_channel, shortest), best
 
 
-def _proposal(survey: Survey, encoder: ViewEncoder, judge: Judge) -> Proposal:
+def _proposal(survey: Survey, encoder: ViewEncoder, sample: Sample, judge: Judge) -> Proposal:
     scores = judge.scores(survey.candidates.measures)
-    chosen = choose(survey.candidates, scores)
+    chosen = choose(survey.candidates, scores) if _has_regimes(scores, survey, sample) else None
     if biclusters := subspace_regimes(survey, encoder.n_channels, encoder.layout.groups):
         tree, labels = biclusters.tree, biclusters.labels
     elif chosen is None:
@@ -74,6 +80,13 @@ def _proposal(survey: Survey, encoder: ViewEncoder, judge: Judge) -> Proposal:
         tree = survey.trees[survey.candidates.trees[chosen]]
         labels = tree.groups[survey.candidates.counts[chosen] - 1]
     return Proposal(survey, scores, tree, _without_brief_groups(survey.block_labels(tree, labels)), bool(biclusters))
+
+
+def _has_regimes(scores: Floats, survey: Survey, sample: Sample) -> bool:
+    odds = np.logaddexp.reduce(scores, initial=-np.inf)
+    if not _LEAST_ODDS < odds < _LEAST_ODDS_IF_LINEAR:
+        return bool(odds > _LEAST_ODDS)
+    return not is_linear(sample.values[:, survey.changing[: sample.values.shape[1]]], sample.edges)
 
 
 def _without_brief_groups(labels: Ints) -> Ints:

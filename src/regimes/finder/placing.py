@@ -14,6 +14,8 @@ from regimes.runtime.kernels import kernel
 
 _PARTS = 32
 """Into which a window is cut. The best cut gives the next, narrower window."""
+_PLAIN_STEP = 2.0
+"""A squared change of the value features at which two distributions hardly overlap."""
 _MOST_VALUES = 1 << 22
 
 
@@ -86,6 +88,10 @@ class _Placing:
         centres = self.rule.profiles.centres[sides]
         lines = np.float32(self.rule.places[sides[:, 0]] - self.rule.places[sides[:, 1]]) @ lens.projection
         known = (sides.min(1) >= 0) & (len(lens.projection) > 0)
+        # Views blur a boundary over their width, so where the values alone tell the sides apart, they decide.
+        steps = (centres[:, 0] - centres[:, 1]) * (encoder.layout.views < 0)
+        plain = (steps**2).sum(1, keepdims=True) > _PLAIN_STEP
+        lines = np.where(plain & (parts[:, None] <= 2), steps, lines)
         hole = np.asarray(absent & (sides.min(1, keepdims=True) < 0))
         cuts, changes = _best_cuts(
             np.ascontiguousarray(means), sizes, hole, known, lines, centres.mean(1), lens.weights

@@ -66,7 +66,8 @@ def _of_tree(survey: Survey, tree: Tree, channels: list[Ints]) -> Biclusters | N
         labels[members] = labels.max() + 1
         n_pairs = len(members) * (len(members) - 1)
         free = far[:, members][:, :, members].sum((1, 2)) > 0.6 * n_pairs
-        if free.mean() >= 0.25 and np.mean(twins[np.ix_(members, members)].sum(1) > 1) < 0.3:
+        recurs = np.count_nonzero(np.diff(members) > 1) >= 2
+        if recurs and free.mean() >= 0.25 and np.mean(twins[np.ix_(members, members)].sum(1) > 1) < 0.3:
             freely[members], evidence = True, evidence + best[0]
     if freely.mean() < 0.25:
         return None

@@ -12,6 +12,7 @@ from regimes.finder.survey import Survey
 from regimes.finder.windows import points_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 
+MOST = 0.95
 AGREE = 0.97
 MORE = 1.25
 _FEWEST_ROWS = 4
@@ -68,7 +69,7 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools, points:
     for label, centre in enumerate(centres):
         own = np.flatnonzero(inside & (labels == label))
         own = np.unique(own[:: 1 + len(own) // 128] // lens.step)
-        scatter.append(np.sort(lens.distances(points[own] - centre), axis=0)[int(0.8 * len(own))])
+        scatter.append(np.sort(lens.distances(points[own] - centre), axis=0)[int(MOST * len(own))])
     # A regime of a few points has seen too little to claim that it is tighter than the steadiest of the others.
     rows = np.bincount(labels[labels >= 0]) * float(lens.block)
     floor = np.min(np.array(scatter)[rows >= np.median(rows)], axis=0)
