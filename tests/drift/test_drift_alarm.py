@@ -80,6 +80,28 @@ def test_steady_rows_seldom_raise_an_alarm(kind):
     assert raised <= 1
 
 
+@pytest.mark.parametrize(
+    ("start", "length", "rows"),
+    [
+        ("0s", "2d", (0, 2000)),
+        ("1d", "1d 500s", (1000, 2500)),
+        ("12h", "1d", (1000, 2000)),
+        (1500, "1d", (1500, 2500)),
+        ("2d", "1500", (2000, 3500)),
+    ],
+)
+def test_a_reference_given_as_a_duration_runs_on_the_clock(start, length, rows):
+    day, second = np.divmod(np.arange(6000), 1000)
+    shifts = Recording(stepping(0.05, 0.3), time=86_400.0 * day + second)
+    assert DriftModel(1, reference=length, reference_start=start).fit(shifts).drift_.reference == rows
+    with pytest.raises(RegimesError, match="within a pause"):
+        DriftModel(reference="1h", reference_start="2h").fit(shifts)
+
+
+def test_a_reference_that_leaves_nothing_to_watch_says_so():
+    assert "no row was watched" in DriftModel(1, reference=6000).fit(stepping(0.05, 0.3)).drift_.notes[0]
+
+
 def test_a_watcher_needs_a_reference():
     with pytest.raises(RegimesError, match="no reference"):
         DriftModel(1).fit(stepping(0.1, 0.1)[:200]).watcher()

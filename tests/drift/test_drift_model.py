@@ -99,6 +99,12 @@ def test_a_filler_does_not_define_every_source():
     assert any(description.startswith("x1 high, 65535") for description in descriptions)
 
 
+def test_a_channel_that_differs_only_by_its_filler_describes_no_other_source():
+    X = np.column_stack([three_sources(6.0).values, np.random.default_rng(0).normal(size=len(TIME))])
+    X[4500:, 2] = 65535
+    assert sum("x2" in source.description for source in DriftModel(4).fit(X).sources_) == 1
+
+
 def test_weights_may_jump_at_a_gap():
     theta = np.repeat([[0.8, 0.2], [0.2, 0.8]], 2000, axis=0)
     values = composite_source([GaussianSource(0), GaussianSource(5)], theta).values

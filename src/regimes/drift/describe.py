@@ -8,6 +8,8 @@ from regimes.runtime.arrays import Floats
 
 _LEVELS = np.array([0.1, 0.5, 0.9])
 _TOLD = 3
+_WORLDS_APART = 50.0
+"""Standard deviations."""
 
 
 def describe(drawn: Drawn, memberships: Floats, *, rhythm: bool) -> tuple[Source, ...]:
@@ -47,6 +49,9 @@ def _trait(k: int, low: Floats, median: Floats, high: Floats, step: Floats) -> t
     tiny = 1e-3 * (np.nanmax(high) - np.nanmin(low)) + 1e-300
     width = high - low + tiny
     shifts = 2.56 * (median[k] - median[others]) / ((width[k] + width[others]) / 2)
+    # Beside the odd source that holds a filler all the others are low, which says nothing about any of them.
+    if (plausible := np.abs(shifts) < _WORLDS_APART).mean() > 0.6:
+        shifts = shifts[plausible]
     level = "high" if shifts.min() > -0.5 else "low" if shifts.max() < 0.5 else "in between"
     candidates = [(_mean_size(shifts), level)]
     # A flag that is constant in one source would else be endlessly narrow there.
@@ -61,7 +66,7 @@ def _trait(k: int, low: Floats, median: Floats, high: Floats, step: Floats) -> t
 
 
 def _mean_size(differences: Floats) -> float:
-    """Each counts for at most 4, so that one source far from the rest, such as a filler, does not define them all."""
+    """Each counts for at most 4, so that no single source far from the rest defines them all."""
     return float(np.mean(np.abs(differences) / (1 + np.abs(differences) / 4)))
 
 

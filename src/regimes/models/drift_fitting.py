@@ -12,6 +12,7 @@ from regimes.drift.baseline import Baseline
 from regimes.drift.drawn import Drawn
 from regimes.drift.learning import Learnt, learn
 from regimes.drift.mixture import Mixture
+from regimes.drift.reference import reference_rows
 from regimes.drift.scheme import Scheme
 from regimes.models.matching import check_rate
 from regimes.recording import Recording, rows_in
@@ -59,7 +60,11 @@ class FittedDrift:
             check_rate(self.rate, recording.rate, recording.name)
             alarms = Watcher(self.baseline, reference.stop if reference else 0).scan(recording)
         marked = [*(reference or ()), *(row for alarm in alarms for row in (alarm.began, alarm.certain))]
-        strange = f"{unexplained:.0%} of the rows fit no source. The weights there rest on the rows around them."
+        notes = []
+        if unexplained >= _NOTABLE_SHARE:
+            notes.append(f"{unexplained:.0%} of the rows fit no source. Their weights rest on the rows around them.")
+        if reference and reference.stop == recording.n_rows:
+            notes.append("The reference runs to the last row, so no row was watched for drift.")
         return Drift(
             self.method,
             "rhythm" if self.scheme and self.scheme.features.rhythm else "level",
@@ -69,7 +74,7 @@ class FittedDrift:
             reference and (reference.start, reference.stop),
             tuple(alarms),
             watched=self.baseline is not None,
-            notes=(strange,) if unexplained >= _NOTABLE_SHARE else (),
+            notes=tuple(notes),
         )
 
 
@@ -99,7 +104,8 @@ def check_settings(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> 
 
 def fit_drift(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> tuple[FittedDrift, tuple[Drift, ...]]:
     first = recordings[0]
-    reference = _reference(settings, first)
+    length = settings["reference"]
+    reference = None if length is None else reference_rows(first, settings["reference_start"], length)
     windows = None if settings["method"] == "auto" else _windows(settings, recordings)
     learnt, trials = _learn(settings, Drawn.of(recordings), windows)
     scheme, sources, worth = learnt or (None, (), 0.0)
@@ -130,17 +136,6 @@ def _windows(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> pa
     window = None if settings["window"] is None else rows_in(settings["window"], rate, "window")
     length = paper.window_length(n_rows, rate, window, settings["error_bound"], settings["band_limit"])
     return paper.Windows(length, settings["overlap"])
-
-
-def _reference(settings: Mapping[str, Any], recording: Recording) -> Span | None:
-    if settings["reference"] is None:
-        return None
-    offset = settings["reference_start"]
-    start = 0 if offset in (0, "0") else rows_in(offset, recording.rate, "reference_start")
-    stop = start + rows_in(settings["reference"], recording.rate, "reference")
-    if stop > recording.n_rows:
-        raise RegimesError(f"The reference ends at row {stop:,}, and there are {recording.n_rows:,} rows. Shorten it.")
-    return Span(start, stop)
 
 
 def _notes(settings: Mapping[str, Any], found: int, worth: float) -> tuple[str, ...]:
