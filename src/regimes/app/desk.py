@@ -33,6 +33,8 @@ class Desk:
         self.jumps = reactive.value(0)
         """Counts moves through the history, each of which puts that run's settings back in the forms."""
         self.edits = reactive.value(0)
+        self.tab = reactive.value("data")
+        """The tab that the page shows, or has been told to: its own word comes a round trip later."""
         self.uploads: dict[str, Path] = {}
         # These change only when they are other objects, so a new event redraws only what it touches.
         self.data = reactive.value[Data | None](None)
@@ -41,6 +43,11 @@ class Desk:
         self._waiting: set[asyncio.Task[None]] = set()
         self._folder = TemporaryDirectory(prefix="regimes-", ignore_cleanup_errors=True)
         session.on_ended(self._close)
+
+        @reactive.effect(priority=1)
+        @reactive.event(self.input.tab)
+        def _follow_tab() -> None:
+            self.tab.set(self.input.tab())
 
     def opened(self) -> Data:
         """The present recording. Without one, whatever asked stays empty."""
@@ -78,6 +85,7 @@ class Desk:
         self.show_tab(history.events[history.position].tab)
 
     def show_tab(self, tab: str) -> None:
+        self.tab.set(tab)
         ui.update_navset("tab", tab, session=self.session)
 
     def edited(self) -> None:

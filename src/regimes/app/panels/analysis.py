@@ -45,7 +45,7 @@ def serve(desk: Desk, kind: str) -> None:
     @reactive.effect
     def _run_on_first_visit() -> None:
         data = desk.opened()
-        if desk.input.tab() == kind and not desk.busy() and not desk.runs[kind]() and data not in tried:
+        if desk.tab() == kind and not desk.busy() and not desk.runs[kind]() and data not in tried:
             with reactive.isolate():
                 start(*_starting_point(desk, kind))
 

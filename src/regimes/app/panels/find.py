@@ -20,12 +20,12 @@ from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.timeline import sketch, timeline
 from regimes.presentation.pages.content import CAPTIONS, Table, regime_cards
 from regimes.presentation.report import first_episodes
-from regimes.presentation.summary import headline
+from regimes.presentation.summary import definition, headline
 from regimes.presentation.tables import channels_table
 from regimes.recording.source import Span
 from regimes.results.regime import Regime
 
-_MOST_CARDS, _MOST_ROWS = 60, 300
+_MOST_CARDS, _MOST_ROWS, _MOST_DESCRIBED = 60, 300, 6
 _TIMELINE_PIXELS = 300  # what a laptop's screen has left under the cards
 _TIMELINE_CAPTION = (
     "Each regime is shaded on the channels that define it. Click one to isolate and name it; drag to zoom."
@@ -99,6 +99,7 @@ def _serve_edits(desk: Desk) -> None:
         with reactive.isolate():
             focus = widgets.tick("focus", "Only its channels", _focused(desk))
         return tags.div(
+            tags.p(tags.b("Its channels: "), definition(regime, _MOST_DESCRIBED)),
             widgets.form("rename", which, name, widgets.submit("Name it")),
             widgets.form("merge", merging) if others else None,
             widgets.form("view", focus, live=True),

@@ -25,7 +25,7 @@ CAPTIONS = {
     "▲ mostly above the channel's usual level, ▼ mostly below, ● neither.",
     "densities": "Each regime's values on its most telling channels, against those of all rows in grey.",
     "excerpts": "The middle of a typical episode, on the scale of the whole recording.",
-    "transitions": "How often each regime follows another.",
+    "transitions": "How often each regime follows another: darker for a larger share of its row.",
     "durations": "Each dot is an episode; the box holds the middle half.",
     "scores": "How strongly the recording changes at each moment, with the boundaries in red.",
     "weights": "Each source's weight with its 95% band, over the channels. "
@@ -45,6 +45,11 @@ class Card:
     facts: str
     lines: Sequence[tuple[str, str]]
     """A channel in bold, then plain words."""
+
+    @property
+    def words(self) -> str:
+        """All of it, for where a page cuts it short."""
+        return "\n".join([f"{self.title}: {self.facts}", *(" ".join(filter(None, line)) for line in self.lines)])
 
     @property
     def colours(self) -> str:
@@ -67,6 +72,8 @@ class Table:
         if "seconds" in names and not own_names:
             cells[names.index("seconds")] = ["" if each is None else duration(each) for each in head["seconds"]]
             names[names.index("seconds")] = "duration"
+        if "share" in names and not own_names:
+            cells[names.index("share")] = ["" if each is None else percent(each) for each in head["share"]]
         return cls(
             names,
             [column.dtype.is_numeric() for column in head],
