@@ -301,3 +301,16 @@ def test_any_block_size_agrees_with_parsing_cell_by_cell(seed, monkeypatch):
         recording = read(source)
         assert_array_equal(recording.values, slow.frame[:, :2].to_numpy())
         assert_array_equal(recording.source_rows, slow.kept)
+
+
+@pytest.mark.parametrize("header", ["  Time (s)   Acc X (g)   Acc Y (g)", "# Time (s) Acc_X (g) Acc_Y (g)"])
+def test_names_with_spaces_above_aligned_columns(header):
+    rows = "".join(f"{row / 10:9.1f}{row**2 % 7:12.2f}{row**2 % 11:12.2f}\n" for row in range(30))
+    recording = regimes.read(f"{header}\n{rows}".encode())
+    assert [name.replace("_", " ") for name in recording.channels] == ["Acc X (g)", "Acc Y (g)"]
+
+
+def test_a_stray_word_among_numbers_with_units():
+    recording = regimes.read(b"power,load\n71.5 W,3\n[N/A],1\n70.25 W,4\n69 W,2\n")
+    assert recording.units == {"power": "W"}
+    assert_array_equal(recording.values[:, 0], [71.5, np.nan, 70.25, 69])

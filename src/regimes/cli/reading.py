@@ -37,6 +37,8 @@ class Reading:
     """Use only these columns, as A,B,C."""
     exclude: list[str] | None = None
     """Set these columns aside, as A,B,C."""
+    series: list[str] | None = None
+    """In a long table, the column that names each row's sensor or device; or "none"."""
     na_values: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     """Numbers or words that mean "missing", as -9999,65535."""
     sheet: str | None = None

@@ -10,12 +10,11 @@ from regimes.recording.arrays import origin_note
 from regimes.recording.clock import Clock, analyse_clock
 from regimes.recording.columns import as_floats, matrix_of, origin_of, typed
 from regimes.recording.flaws import Flaws
-from regimes.recording.numbers import (
-    is_missing,
-)
+from regimes.recording.numbers import is_missing
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.recording import Recording
 from regimes.recording.sampling import sample_of
+from regimes.recording.series import SeriesError, series_columns, spread
 from regimes.recording.source import ArraySource
 from regimes.recording.table import Table, resolve_names, unit_in
 from regimes.recording.time_columns import (
@@ -25,6 +24,7 @@ from regimes.recording.time_columns import (
     is_numeric_clock,
     names_time,
     read_time,
+    spells_time,
     tells_time,
 )
 from regimes.runtime.errors import RegimesError
@@ -99,21 +99,33 @@ def empty_row_notes(count: int) -> list[str]:
     return [f"{count:,} row(s) without data lie among the others, and do not count as samples."] if count else []
 
 
-def timed(table: Table, options: Options, notes: list[str]) -> tuple[Table, Clock | None, TimeSpec | None]:
-    """The table in time order, its clock, and where the clock came from."""
+def timed(
+    table: Table, options: Options, notes: list[str], streamed: bool = False
+) -> tuple[Table, Clock | None, TimeSpec | None]:
+    """The table with a row for each time, in order; its clock; and where the clock came from."""
     rate_decides = options.rate is not None and not options.time
     try:
         spec = find_time(table, options)
         if spec is None:
+            if options.series and list(options.series) != ["none"]:
+                raise SeriesError(f"Series are matched by their times. Name the time column with {option('time')}.")
             unread = [column for column in table.frame if column.dtype == pl.String and names_time(column.name)]
             if unread and not options.time and not options.rate:
                 notes.append(f"{unread[0].name} gives no clock, with times like {sample_of(unread[0])[0][:50]!r}.")
             return table, None, None
         time = read_time(table.frame, spec)
         table, time = without_footer(table, time, spec.columns[0], notes)
+        if keys := series_columns(table, time, spec.columns, options):
+            if streamed:
+                raise SeriesError(
+                    f"The rows belong to several series, named in {keys[0]!r}, and such a table is not streamed. Give "
+                    f"one file and --no-stream for a channel each, or {option('series')} none for the rows as they are."
+                )
+            table, time = spread(table, time, keys, spec.columns)
+            notes += table.notes
         clock = analyse_clock(time)
-    except RegimesError:
-        if rate_decides:
+    except RegimesError as error:
+        if rate_decides and not options.series and not isinstance(error, SeriesError):
             return table, None, None
         raise
     if rate_decides and not np.isclose(clock.rate or 0, options.rate or 0, rtol=0.05, atol=0):
@@ -164,6 +176,8 @@ def plain_reasons(table: Table, options: Options, clock_columns: tuple[str, ...]
             reasons[name] = screening.CLOCK
         elif tells_time(column) or (not table.all_signals and is_numeric_clock(column, strictly=bool(clock_columns))):
             reasons[name] = screening.SECOND_CLOCK if clock_columns else "a clock that is not used"
+        elif clock_columns and not table.all_signals and spells_time(column):
+            reasons[name] = screening.SECOND_CLOCK
         elif not table.named and counts_ticks(column):
             reasons[name] = screening.COUNTER
         elif name in table.index:
@@ -172,4 +186,23 @@ def plain_reasons(table: Table, options: Options, clock_columns: tuple[str, ...]
             reasons[name] = screening.TEXT if not column.dtype.is_nested() else "not a plain number"
         elif chosen or name in table.unchosen:
             reasons[name] = screening.NOT_CHOSEN
+    if len(clock_columns) == 1 and not options.time:
+        for name in (name for name, why in reasons.items() if why == screening.SECOND_CLOCK):
+            _refuse_other_rate(table.frame[clock_columns[0]], table.frame[name])
     return reasons
+
+
+def _refuse_other_rate(clock: pl.Series, other: pl.Series) -> None:
+    """Tables side by side, of which one covers the same time in fewer rows, do not line up."""
+    if not (clock.dtype.is_numeric() and other.dtype.is_numeric() and (clock.has_nulls() or other.has_nulls())):
+        return
+    short, long = sorted((clock, other), key=pl.Series.count)
+    count = short.count()
+    if not 1 < count < 0.9 * long.count() or short.head(count).has_nulls():
+        return
+    first, last = long.drop_nulls()[[0, -1]]
+    if max(abs(short[0] - first), abs(short[count - 1] - last)) < 0.05 * abs(last - first):
+        raise RegimesError(
+            f"{clock.name!r} and {other.name!r} cover the same time at different rates, so their rows do not line up. "
+            f"Choose one with {option('time')}, and its columns with --channels."
+        )

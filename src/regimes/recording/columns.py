@@ -95,7 +95,8 @@ def _typed(
         return column
     cells = [cell for cell in sample_of(column).str.strip_chars(PADDING) if not is_missing(cell, options.na_values)]
     if unit := shared_unit(cells):
-        column, cells = column.str.strip_chars().str.strip_suffix(unit), [cell[: -len(unit)].strip() for cell in cells]
+        column = column.str.strip_chars().str.strip_suffix(unit)
+        cells = [cell.removesuffix(unit).strip() for cell in cells]
         units[column.name] = unit
     words = [cell for cell in cells if not is_number(cell)]
     # One word among several numbers is that sensor's way to say "missing", however often it comes.

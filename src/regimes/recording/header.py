@@ -27,6 +27,7 @@ HEAD_ROWS = 1000
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%/^²³µμ].*|units?|deg.*|[-1]|[yd:.hms /-]{8,}|[kmunhM]?(?:V|A|W|Wh|Hz|Pa|N|Nm|m|g|J|bar|T|l|L)"
     r"|[CFKG]|cm|rad|rpm|bpm|pp[mb]|dBm?|psi|mph|lux|lx|mmHg|inHg|volts?|ohms?|counts?|a\.u\.|celsius|percent|UTC"
+    r"|#?yr|mo|dy|mn"
 )
 
 

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -57,6 +58,8 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
         raise _not_text()
     separator, quote = _dialect_of(lines, options.separator)
     rows = [_cells_of(line, separator, quote) for line in lines]
+    if separator == " ":
+        rows = _with_spaced_names(lines, rows)
     header = find_header(rows, options, "," if separator == ";" else None)
     body = rows[header.start :]
     sample = [row for row in body[: max(8, 2000 // len(header.columns))] if any(row)]
@@ -185,7 +188,9 @@ def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
     only_decimal = not re.search(r"(?m)(?:^|\D),|,(?:\D|$)|,[\d.:-]*,|\.\d+,\d+\.|\.(?:\d\d?|\d{4,}),", text)
     if spaced and not marks and only_decimal and ("," not in text or re.search(r",\d+ +[-+]?\d+,", text)):
         marks = [" "]
-    if not marks or not only_decimal:
+    # Commas that only punctuate, as in "Dec 30, 2023;12.5".
+    prose = any(all(mark in row.rstrip(mark) for row in rows) for mark in marks) and not re.search(r"\.\d+,|,\S", text)
+    if not marks or not (only_decimal or prose):
         marks = [*(mark for mark in marks if any(mark in row.rstrip(mark) for row in rows)), ","]
     marks = [separator] if separator else marks
     if len(marks) == 1 and "'" not in text:
@@ -195,6 +200,17 @@ def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
     dialect = Detector().detect(text, delimiters=marks) if text else None
     chosen = dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
     return chosen, "'" if dialect and dialect.quotechar == "'" else '"'
+
+
+def _with_spaced_names(lines: list[str], rows: list[list[str]]) -> list[list[str]]:
+    """Rows split at spaces, but for names such as "Acc X (g)" where wider gaps, or the units, show the columns."""
+    width = Counter(len(row) for row in rows[-50:] if any(row)).most_common(1)
+    mended = []
+    for line, row in zip(lines, rows, strict=True):
+        gaps = (r"\s{2,}|\t", r"\s+(?![(\[\s])") if width and len(row) > width[0][0] > 1 else ()
+        splits = (re.split(gap, line.lstrip("#% ").strip()) for gap in gaps)
+        mended.append(next((cells for cells in splits if len(cells) == width[0][0]), row))
+    return mended
 
 
 def _cells_of(line: str, separator: str, quote: str) -> list[str]:

@@ -13,9 +13,9 @@ from regimes.runtime.errors import RegimesError, check_count
 Length: TypeAlias = int | str | timedelta
 
 _SPELLINGS = {
-    "ns": "ns nanos nanosecond nanoseconds",
-    "us": "us µs μs usec micros microsecond microseconds",
-    "ms": "ms msec msecs millis millisecond milliseconds",
+    "ns": "ns nsec nsecs nanosec nanos nanosecond nanoseconds",
+    "us": "us µs μs usec microsec micros microsecond microseconds",
+    "ms": "ms msec msecs millis millisec millitm millisecond milliseconds",
     "s": "s sec secs second seconds",
     "min": "min mins minute minutes",
     "h": "h hr hrs hour hours",

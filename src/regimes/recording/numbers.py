@@ -50,9 +50,9 @@ def is_long_integer(text: str) -> bool:
 
 
 def shared_unit(cells: Sequence[str]) -> str:
-    """The unit that follows the number in each of these cells, as in "21.5 °C"; "" if there is none."""
-    units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, cells)}
-    return units.pop() or "" if len(units) == 1 else ""
+    """The one unit that follows the number in most of these cells, as in "21.5 °C"; "" if there is none."""
+    units = [match[1] for match in map(_WITH_UNIT.fullmatch, cells) if match]
+    return units[0] if len(set(units)) == 1 and len(units) > len(cells) / 2 else ""
 
 
 def is_missing(text: str, na_values: Sequence[str] = ()) -> bool:

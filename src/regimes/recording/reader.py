@@ -31,6 +31,7 @@ def read(
     channels: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     as_text: str | Sequence[str] | None = None,
+    series: str | Sequence[str] | None = None,
     na_values: str | float | Sequence[str | float] | None = None,
     sheet: str | int | None = None,
     variable: str | Sequence[str] | None = None,
@@ -54,6 +55,7 @@ def read(
         channels: The columns to keep as channels, even if constant.
         exclude: Columns to set aside.
         as_text: Columns whose text is not parsed as numbers, such as labels that mix numbers and words.
+        series: In a long table, the columns that name each row's sensor or device; or "none".
         na_values: Numbers or words that mean "missing", such as -9999.
         sheet: A workbook's sheet, by name or by number from 1.
         variable: The arrays to take from a MATLAB or .npz file.

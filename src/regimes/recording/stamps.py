@@ -1,6 +1,7 @@
 """Dates and times of day, from text."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -30,14 +31,43 @@ _SHAPES = [
         rf"(?P<month>{_MONTH}) +(?P<day>\d\d?) (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) [A-Z ]*{_YEAR}",
         rf"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=\D){_TIME}",
         r"(?P<year>\d{4})[-/](?P<month>[01]\d)",
+        rf"(?P<month>{_MONTH})[- ](?P<year>\d{{4}})",
         r"\[?(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?,? "
         rf"(?P<first>\d\d?)(?P<dash>[-/.])(?P<middle>\d\d?)(?P=dash){_YEAR}\]?",
     )
 ]
+# German, French, Spanish, Portuguese, Italian and Dutch, where they differ from English.
+_OTHER_MONTHS = {
+    "Jan": "januar|januari|janv|janvier|ene|enero|janeiro|gen|gennaio|jän|jänner",
+    "Feb": "februar|februari|févr?|février|febrero|fev|fevereiro|febbraio",
+    "Mar": "mär|mrz|märz|mars|marzo|março|mrt|maart",
+    "Apr": "avr|avril|abr|abril|aprile",
+    "May": "mai|mayo|maio|mag|maggio|mei",
+    "Jun": "juni|juin|junio|junho|giu|giugno",
+    "Jul": "juli|juil|juillet|julio|julho|lug|luglio",
+    "Aug": "août|ago|agosto|augustus",
+    "Sep": "sept|septembre|septiembre|set|setembro|settembre",
+    "Oct": "okt|oktober|octobre|octubre|out|outubro|ott|ottobre",
+    "Nov": "novembre|noviembre|novembro",
+    "Dec": "dez|dezember|déc|décembre|dic|diciembre|dezembro|dicembre",
+}
+_HALF_DAY = r"(?i)\s*([ap])\.\s?m\.$", r" \1m"
+_RESPELLINGS = (
+    ("[\u00a0\u202f]| @ ", " "),
+    (r"(\d)\s?[年月년월]\s?", r"\1-"),
+    (r"(\d)\s?[日일]\s*", r"\1 "),
+    (r"\[\w+/[\w/]+\]$|\s+$", ""),  # the name of a zone, after its offset
+    (r"(:\d\d) [-–] \d[\d./ -]*:[\d:]+$", r"\1"),  # an interval, by its start
+    _HALF_DAY,
+    *((rf"(?i)\b(?:{names})\b", month) for month, names in _OTHER_MONTHS.items()),
+)
+"""Rewrite a stamp to one of the shapes. Each pattern means the same to Python and to Polars."""
+_HAS_DIGITS = re.compile(r"\d\d.*\d|\d.*\d\d")
+_INSTANT = pl.Datetime("us", "UTC")
 _YEAR_1000 = -30_610_224_000 * 10**6
 _TIME_OF_DAY = (
     r"^(?:(?P<days>\d+) days?,? )?(?P<a>\d{1,4})(?::(?P<b>\d\d?)(?::(?P<c>\d\d?))?|\.(?P<d>\d\d)\.(?P<e>\d\d))"
-    r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[AaPp][Mm])?$"
+    r"(?:[.,:](?P<fraction>\d+))?[\s\u202f\u00a0]*(?P<half>[AaPp][Mm])?$"
 )
 
 
@@ -56,7 +86,7 @@ def is_stamp(text: str) -> bool:
 
 def is_time_of_day(text: str) -> bool:
     """Whether `text` is like 13:20:12.4, 18.00.00 or 59:59.4."""
-    return re.match(_TIME_OF_DAY, text, re.ASCII) is not None
+    return re.match(_TIME_OF_DAY, re.sub(*_HALF_DAY, text) if text.endswith(".") else text, re.ASCII) is not None
 
 
 def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
@@ -72,6 +102,7 @@ def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
             break
         unread = (stamps.is_null() & texts.is_not_null()).arg_true()
         rest = texts.gather(unread).str.strip_chars(PADDING).str.replace(r"(:\d\d:\d\d)[,:](\d)", "$1.$2")
+        rest = _respelled(rest, _RESPELLINGS)
         midnight = rest.str.contains(r"[ T]24:00")
         rest = rest.str.replace(r"([ T])24:00", "${1}00:00")
         more = _parse_as(rest, _formats(sample_of(rest).to_list(), date_order)[:12], dtype)
@@ -111,7 +142,7 @@ def settle_date_order(texts: pl.Series, seconds: pl.Series | None = None) -> str
 
 def parse_times_of_day(texts: pl.Series, unit: str | None = None) -> tuple[pl.Series, float]:
     """Seconds, and the seconds after which such a clock wraps. `unit`, "h" or "min", is that of 12 in "12:30"."""
-    parts = texts.str.strip_chars(PADDING).str.extract_groups(_TIME_OF_DAY).struct.unnest()
+    parts = _respelled(texts.str.strip_chars(PADDING), [_HALF_DAY]).str.extract_groups(_TIME_OF_DAY).struct.unnest()
     lead, middle = pl.col("a").cast(pl.Float64, strict=False), pl.coalesce("b", "d").cast(pl.Float64, strict=False)
     last = pl.coalesce("c", "e").cast(pl.Float64, strict=False)
     fraction = ("0." + pl.col("fraction")).cast(pl.Float64, strict=False).fill_null(0)
@@ -130,7 +161,18 @@ def parse_times_of_day(texts: pl.Series, unit: str | None = None) -> tuple[pl.Se
 def _match(text: str) -> re.Match[str] | None:
     if not 6 <= len(text) <= 80:
         return None
-    return next((match for shape in _SHAPES if (match := shape.fullmatch(text))), None)
+    match = next((match for shape in _SHAPES if (match := shape.fullmatch(text))), None)
+    if (match is None or (match.groupdict().get("month") or "").isalpha()) and _HAS_DIGITS.search(text):
+        for pattern, plain in _RESPELLINGS:
+            text = re.sub(pattern, plain, text)
+        match = next((match for shape in _SHAPES if (match := shape.fullmatch(text))), None)
+    return match
+
+
+def _respelled(texts: pl.Series, respellings: Sequence[tuple[str, str]]) -> pl.Series:
+    for pattern, plain in respellings:
+        texts = texts.str.replace_all(pattern, plain.replace(r"\1", "${1}"))
+    return texts
 
 
 def _formats(texts: list[str], date_order: str | None) -> list[str]:
@@ -195,7 +237,7 @@ def _zone_of(sample: list[str], date_order: str | None) -> str:
     for text in sample[:: max(1, len(sample) // 24)] + sample[-1:]:
         match = _match(text)
         if match and (zone := match.groupdict().get("zone")):
-            instant = _parse_as(pl.Series([text]), [_format_of(match, date_order or "dmy")], pl.Datetime("us", "UTC"))
+            instant = _parse_as(pl.Series([match.string]), [_format_of(match, date_order or "dmy")], _INSTANT)
             digits = zone[1:].replace(":", "").ljust(4, "0")
             offset = timedelta(hours=int(digits[:2]), minutes=int(digits[2:])) * (-1 if zone[0] == "-" else 1)
             if instant.null_count() == 0:

@@ -61,7 +61,9 @@ def unit_in(name: str) -> str | None:
     return match and (match[1] or match[2])
 
 
-def resolve_names(wanted: Sequence[str], known: Collection[str], kind: str = "column") -> list[str]:
+def resolve_names(
+    wanted: Sequence[str], known: Collection[str], kind: str = "column", strict: bool = True
+) -> list[str]:
     """The known names that were asked for. An entry that is no name itself may list several, with commas."""
     available = set(known)
     names = [
@@ -70,6 +72,6 @@ def resolve_names(wanted: Sequence[str], known: Collection[str], kind: str = "co
         for name in ([entry] if entry in available else [" ".join(part.split()) for part in entry.split(",")])
     ]
     for name in names:
-        if name not in available:
+        if strict and name not in available:
             raise RegimesError(f"There is no {kind} {name!r}. {did_you_mean(name, known)}")
-    return list(dict.fromkeys(names))
+    return [name for name in dict.fromkeys(names) if name in available]

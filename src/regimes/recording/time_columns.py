@@ -7,29 +7,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from regimes.recording.calendar import USUAL_PARTS, calendar_parts, holds, is_part_of_a_time, stamps_of
 from regimes.recording.lengths import UNIT_OF
 from regimes.recording.numbers import PADDING
 from regimes.recording.options import SECONDS_IN, Options, option
 from regimes.recording.sampling import sample_of, spread_rows
 from regimes.recording.stamps import is_stamp, is_time_of_day, parse_stamps, parse_times_of_day, settle_date_order
 from regimes.recording.table import Table, resolve_names
+from regimes.recording.wraps import in_zone, unwrapped
 from regimes.runtime.errors import RegimesError
 
-_DATE_WORDS = {"date", "datum", "fecha", "datetime", "yyyymmdd"}
+_DATE_WORDS = {"date", "datum", "fecha", "datetime", "yyyymmdd", "日期", "дата"}
 _TIME_WORDS = _DATE_WORDS | {
     *("time", "times", "timestamp", "timestamps", "ts", "t", "stamp", "epoch", "unix", "unixtime", "utc", "elapsed"),
     *("clock", "uptime", "zeit", "zeitstempel", "temps", "tiempo", "tempo", "tijd", "tid", "czas", "时间", "время"),
+    "ticks",
 }
-_HOUR_NAMES = ("hour", "hr", "hh")
-_CALENDAR = (
-    ("year", "yr", "yyyy", "yy"),
-    ("month", "mo", "mm"),
-    ("day", "dy", "dd"),
-    _HOUR_NAMES,
-    ("minute", "min", "mn", "mm"),
-    ("second", "sec", "ss"),
-)
 _EPOCH_SECONDS = (6.3e8, 4.1e9)  # 1990 to 2100
+_DOTNET_TICKS = (6.3e17, 6.5e17)  # tenths of microseconds from the year 1: 1997 to 2060
+_DOTNET_TICKS_OF_1970 = 621_355_968 * 10**9
 _EXCEL_DAYS = (2e4, 7e4)
 _EXCEL_DAY_OF_1970 = 25569
 
@@ -41,13 +37,15 @@ class TimeSpec:
     columns: tuple[str, ...]
     """One column; a date and a time of day; or year, month, day and so on."""
     unit: str | None = None
-    """Of a numeric column."""
+    """Of a numeric column; also "ticks" for .NET's, and "hhmm" for a time of day such as 1305."""
     epoch: bool = False
     date_order: str | None = None
     timezone: str | None = None
     notes: tuple[str, ...] = ()
     turned: bool = False
     """Whether the rows start in the second pass of the hour that comes twice in `timezone`."""
+    parts: tuple[str, ...] = ()
+    """What each column holds, if they are a year, month, day and so on."""
 
 
 def find_time(table: Table, options: Options) -> TimeSpec | None:
@@ -64,7 +62,7 @@ def find_time(table: Table, options: Options) -> TimeSpec | None:
                 f"or give {option('rate')} instead."
             )
         return _specify(table, columns, options)
-    excluded = set(resolve_names([*options.exclude, *options.channels], frame.columns))
+    excluded = set(resolve_names([*options.exclude, *options.channels], frame.columns, strict=False))
     choices = [columns for columns in dict.fromkeys(_candidates(table)) if excluded.isdisjoint(columns)]
     moves = [_share_of_moves(frame, columns) for columns in choices]
     # The first of the clocks that tick about as often as the finest.
@@ -75,26 +73,19 @@ def find_time(table: Table, options: Options) -> TimeSpec | None:
 def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
     """The time of each row, null where it has none."""
     columns = [frame[name] for name in spec.columns]
-    if len(columns) > 2:
-        try:
-            parts = [pl.lit(column.cast(pl.Int64, strict=False)) for column in columns[:5]]
-            parts[0] = pl.when(parts[0] < 100).then(parts[0] + 2000 - 100 * (parts[0] > 68)).otherwise(parts[0])
-            time = pl.select(pl.datetime(*parts)).to_series()
-        except pl.exceptions.PolarsError as error:
-            raise RegimesError(
-                f"{', '.join(spec.columns)} are not a year, month, day and so on. Give {option('time')}."
-            ) from error
-        time = _plus_seconds(time, columns[5]) if len(columns) > 5 else time
+    if spec.parts:
+        time = stamps_of(frame, dict(zip(spec.parts, spec.columns, strict=False)))
     elif len(columns) == 2:
-        time = _plus_seconds(_dates(columns[0], spec).dt.truncate("1d"), _seconds_of_day(columns[1], "h")[0])
+        seconds = _seconds_of_day(columns[1], spec.unit or "h")[0]
+        time = _plus_seconds(_dates(columns[0], spec).dt.truncate("1d"), seconds)
     elif _is_time_of_day(columns[0]):
         seconds, cycle = _seconds_of_day(columns[0], spec.unit)
-        time = _unwrapped(seconds, cycle)
+        time = unwrapped(seconds, cycle)
     elif columns[0].dtype.is_numeric() and spec.unit:
         time = _from_numbers(columns[0], spec.unit, spec.epoch)
     else:
         time = _dates(columns[0], spec)
-    return _in_zone(time, spec.timezone, spec.turned).alias(" ".join(spec.columns) if len(columns) < 3 else "time")
+    return in_zone(time, spec.timezone, spec.turned).alias("time" if spec.parts else " ".join(spec.columns))
 
 
 def pinned(spec: TimeSpec, frame: pl.DataFrame) -> TimeSpec:
@@ -108,6 +99,11 @@ def pinned(spec: TimeSpec, frame: pl.DataFrame) -> TimeSpec:
 def tells_time(column: pl.Series) -> bool:
     """Whether the column holds dates, times of day or durations, as such or as text."""
     return column.dtype.is_temporal() or _is_date(column) or _is_time_of_day(column)
+
+
+def spells_time(column: pl.Series) -> bool:
+    """Whether numbers are dates such as 20240331, or one part of a time, such as its month."""
+    return _is_compact_date(column) or is_part_of_a_time(column)
 
 
 def is_numeric_clock(column: pl.Series, strictly: bool = True) -> bool:
@@ -164,10 +160,10 @@ def _is_time_of_day(column: pl.Series) -> bool:
 
 
 def _is_compact_date(column: pl.Series) -> bool:
-    """Whether numbers named as a date or time are like 20240331, 202403311405 or 20240331140500."""
+    """Whether numbers named as a date or time are like 20240331, 2024033114, 202403311405 or 20240331140500."""
     if not column.dtype.is_numeric() or not names_time(column.name):
         return False
-    pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d[0-5]\d([0-5]\d)?)?$"
+    pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2}|2400)?$"
     digits = sample_of(column.cast(pl.Int64, strict=False)).cast(pl.String)
     daily = not _DATE_WORDS.isdisjoint(_words(column.name))
     return len(digits) > 0 and digits.str.contains(pattern).all() and (daily or len(digits[0]) > 8)
@@ -177,21 +173,21 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     columns = table.frame.get_columns()
     dates = [column for column in columns if _is_date(column) or _is_compact_date(column)]
     times = [column for column in columns if _is_time_of_day(column)]
-    hours = [column for column in columns if column.dtype.is_numeric() and column.name.lower() in _HOUR_NAMES]
     for date in dates:
+        # A number beside a date that has one row is a measurement, such as hours of sleep.
+        turns = _share_of_moves(table.frame, (date.name,))
+        hours = [each for each in columns if turns < 0.6 and (holds(each, "hour") or (turns and holds(each, "hhmm")))]
         if (times or hours) and _holds_whole_days(date):
             yield date.name, (times or hours)[0].name
         else:
             yield (date.name,)
-    calendar: list[str] = []
-    for words in _CALENDAR:
-        parts = [column.name for column in columns if column.name.lower() in words and column.dtype.is_numeric()]
-        if not (parts := [name for name in parts if name not in calendar]):
-            break
-        calendar.append(parts[0])
-    if len(calendar) >= 3:
-        yield tuple(calendar)
+    if calendar := calendar_parts(columns):
+        yield tuple(calendar.values())
     numeric = [column for column in columns if is_numeric_clock(column, strictly=False)]
+    # The milliseconds beside a coarser clock start again each second.
+    numeric = [column for column in numeric if not is_part_of_a_time(column) or _runs_one_way(column, 0)] or (
+        [] if dates or times else numeric
+    )
     yield from ((column.name,) for column in numeric if _epoch_unit(sample_of(column).median()))
     yield from ((column.name,) for column in times + numeric)
     first = columns[0]
@@ -244,20 +240,29 @@ def _specify(table: Table, columns: tuple[str, ...], options: Options) -> TimeSp
         columns = columns[::-1]
     first = frame[columns[0]]
     spec = TimeSpec(columns, date_order=options.date_order, timezone=options.timezone)
+    named = calendar_parts([frame[name] for name in columns])
+    if len(named) == len(columns):
+        return replace(spec, columns=tuple(named.values()), parts=tuple(named))
+    if len(columns) > 2:
+        return replace(spec, parts=USUAL_PARTS[: len(columns)])
+    if len(columns) == 2 and holds(frame[columns[1]], "hhmm"):
+        spec = replace(spec, unit="hhmm")
     if len(columns) == 2 and not (_is_date(first) or _is_compact_date(first)):
         raise RegimesError(f"Two columns for {option('time')} are a date and a time of day, but neither holds dates.")
-    if len(columns) > 2 or (_is_compact_date(first) and not options.time_unit):
+    if _is_compact_date(first) and not options.time_unit:
         return spec
     if _is_time_of_day(first):
         return replace(spec, unit=options.time_unit)
     if first.dtype == pl.String and not options.date_order:
-        seconds = _seconds_of_day(frame[columns[1]], "h")[0] if len(columns) == 2 else None
+        seconds = _seconds_of_day(frame[columns[1]], spec.unit or "h")[0] if len(columns) == 2 else None
         return replace(spec, date_order=settle_date_order(first, seconds))
     if not first.dtype.is_numeric():
         return spec
     words = _words(f"{first.name} {table.units.get(first.name, '')}")
     unit = options.time_unit or next((UNIT_OF[word] for word in reversed(words) if word in UNIT_OF), None)
     middle = sample_of(first.cast(pl.Float64).drop_nans()).median()
+    if unit is None and isinstance(middle, float) and _DOTNET_TICKS[0] < middle < _DOTNET_TICKS[1]:
+        return replace(spec, unit="ticks", epoch=True, notes=(f"{first.name} is taken as .NET ticks.",))
     if (epoch_unit := _epoch_unit(middle)) and unit in (None, epoch_unit):
         return replace(spec, unit=epoch_unit, epoch=True)
     if unit:
@@ -294,6 +299,8 @@ def _dates(column: pl.Series, spec: TimeSpec) -> pl.Series:
 def _seconds_of_day(column: pl.Series, unit: str | None) -> tuple[pl.Series, float]:
     if column.dtype == pl.String:
         return parse_times_of_day(column, unit)
+    if unit == "hhmm":
+        return column // 100 * 3600.0 + column % 100 * 60, 86400.0
     if column.dtype.is_numeric():
         return column * SECONDS_IN[unit or "h"], 86400.0
     if isinstance(column.dtype, pl.Duration):
@@ -310,8 +317,10 @@ def _from_numbers(column: pl.Series, unit: str, epoch: bool) -> pl.Series:
         column = column.cast(pl.Float64)
         column = column if column.is_finite().all() else column.set(~column.is_finite().fill_null(True), None)
     if not epoch:
-        seconds = _unwrapped(column.cast(pl.Float64), None)
+        seconds = unwrapped(column.cast(pl.Float64), None)
         return seconds * SECONDS_IN[unit] if SECONDS_IN[unit] >= 1 else seconds / round(1 / SECONDS_IN[unit])
+    if unit == "ticks":
+        return ((column.cast(pl.Int64, strict=False) - _DOTNET_TICKS_OF_1970) // 10).cast(pl.Datetime("us"))
     if unit == "ns":
         return column.cast(pl.Int64, strict=False).cast(pl.Datetime("ns", "UTC"))
     if unit == "d":
@@ -321,53 +330,3 @@ def _from_numbers(column: pl.Series, unit: str, epoch: bool) -> pl.Series:
     if (impossible := (ticks.abs() > 9e15).fill_null(False)).any():
         ticks = ticks.set(impossible, None)
     return ticks.cast(pl.Int64).cast(pl.Datetime("us", None if unit == "d" else "UTC"))
-
-
-def _unwrapped(ticks: pl.Series, cycle: float | None) -> pl.Series:
-    """Ticks that run on where the clock wraps: after `cycle`, or at a round limit that leaves the step as usual."""
-    if ticks.is_sorted():
-        return ticks
-    values = ticks.fill_null(strategy="forward").fill_null(strategy="backward").to_numpy()
-    steps = np.diff(values)
-    direction = 1 if np.count_nonzero(steps > 0) >= np.count_nonzero(steps < 0) else -1
-    steps = steps * direction
-    if not (steps > 0).any() or not (steps < 0).any():
-        return ticks
-    usual, top = np.median(steps[steps > 0]), max(float(values.max()), 1.0)
-    turns = np.zeros(len(values))
-    if cycle is None:
-        cycles = (2.0 ** np.ceil(np.log2(top + 1)), 60.0, 3600.0, 86400.0, 86400e3, 604800.0)
-    else:
-        cycles = (cycle, cycle / 2)  # type: ignore[assignment]
-    for limit in cycles:
-        after = steps + limit
-        wraps = (steps < 0) & (after > 0) & (after <= (limit / 2 if limit == cycle else min(3 * usual, limit / 4)))
-        # Rows in no order also step far back, but they do so all the time.
-        if np.count_nonzero(wraps) < 0.15 * len(steps) + 1:
-            turns[1:][wraps & (turns[1:] == 0)] = limit
-    added = np.cumsum(turns) * direction
-    return ticks + pl.Series(added - added.min())
-
-
-def _in_zone(time: pl.Series, zone: str | None, turned: bool) -> pl.Series:
-    if zone is None or not isinstance(time.dtype, pl.Datetime):
-        return time
-    if time.dtype.time_zone:
-        return time.dt.convert_time_zone(zone)
-    early, late = (
-        time.dt.replace_time_zone(zone, ambiguous=side, non_existent="null") for side in ("earliest", "latest")
-    )
-    # Within the hour that comes twice, the rows after the clock turns are in its second pass.
-    twice = (early != late).arg_true().to_numpy()
-    ticks = time.gather(twice).to_physical().to_numpy()
-    moves = np.diff(time.head(1000).drop_nulls().to_physical().to_numpy())
-    newest_first = np.count_nonzero(moves < 0) > 1 + np.count_nonzero(moves > 0)
-    for night in np.split(twice, np.flatnonzero(np.diff(twice) > 1) + 1):
-        night = night[::-1] if newest_first else night
-        steps = np.diff(ticks[np.searchsorted(twice, night)])
-        if turned and len(night) and night[0] == 0:
-            early = early.scatter(night, late.gather(night))
-        elif len(steps) and (steps.min() < 0 or (len(steps) == 1 and steps[0] == 0)):
-            second_pass = np.sort(night[steps.argmin() + 1 :])
-            early = early.scatter(second_pass, late.gather(second_pass))
-    return early

@@ -129,7 +129,7 @@ def plan_of(options: Options, titles: Sequence[str], glimpses: Sequence[Table]) 
     """The plan for a recording of which these are parts, in order. `titles` name their files."""
     table = _joined(options, titles, glimpses)
     notes: list[str] = []
-    table, clock, spec = timed(table, options, notes)
+    table, clock, spec = timed(table, options, notes, streamed=True)
     clock_columns = spec.columns if spec else ()
     reasons = plain_reasons(table, options, clock_columns)
     names = resolve_names(options.channels, table.frame.columns) or table.frame.columns
