@@ -14,6 +14,7 @@ from regimes.finder.portraits import Portraits, portraits_of
 from regimes.finder.rule import Profiles, Rule
 from regimes.finder.runs import Runs
 from regimes.recording import Recording
+from regimes.recording.several import map_recordings
 from regimes.results.regime import Episodes
 from regimes.results.segmentation import ScoreCurve, Segmentation
 from regimes.runtime.arrays import Bools, Floats, Ints
@@ -65,10 +66,10 @@ def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judg
 
 
 def all_labelled(recordings: Sequence[Recording], rule: Rule, shortest: int, means: list[Floats] | None = None) -> Runs:
-    each = [
-        labelled(recording, rule, shortest, means[index] if means else None)[0]
-        for index, recording in enumerate(recordings)
-    ]
+    if means:
+        each = [labelled(recording, rule, shortest, own)[0] for recording, own in zip(recordings, means, strict=True)]
+    else:
+        each = map_recordings(lambda recording: labelled(recording, rule, shortest)[0], recordings)
     return Runs.chained([replace(runs, recordings=runs.recordings + index) for index, runs in enumerate(each)])
 
 

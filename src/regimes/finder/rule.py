@@ -15,8 +15,8 @@ SWITCH = 4.0
 MISFIT = 2.0
 _UNIT = 10.0
 """The squared distance, in units of noise, that costs 1."""
-NOISE_REACH = 2.5
-CONTRAST_REACH = 0.75
+_NOISE_REACH, _CONTRAST_REACH = 2.5, 0.75
+"""A radius is so many times the regime's own scatter, plus so many times the whole recording's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,8 @@ class Rule:
         Another day's episode differs by more than the noise, so part of the contrast between the regimes is allowed.
         """
         whole = self.profiles.merged(np.zeros(len(self.profiles.rows), dtype=np.int64), self.lens)
-        noise = (NOISE_REACH + np.log(whole.scatter.size) / 2) * self.profiles.scatter
-        return np.asarray((noise + CONTRAST_REACH * whole.scatter + 1e-3) / self.lens.steadiness**2, dtype=np.float32)
+        noise = (_NOISE_REACH + np.log(whole.scatter.size) / 2) * self.profiles.scatter
+        return np.asarray((noise + _CONTRAST_REACH * whole.scatter + 1e-3) / self.lens.steadiness**2, dtype=np.float32)
 
     @cached_property
     def places(self) -> Floats:

@@ -12,9 +12,10 @@ from regimes.finder.survey import Survey
 from regimes.finder.windows import points_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 
-MOST = 0.95
-AGREE = 0.97
-MORE = 1.25
+_MOST_POINTS = 0.95
+"""The share of a regime's points that its scatter covers."""
+_AGREEMENT, _MORE_EPISODES = 0.97, 1.25
+"""What a finer rule must keep of the coarsest one's agreement with the labels, and how it may fragment them."""
 _FEWEST_ROWS = 4
 """Between points. Any finer, and a regime could not be told from one that was never seen."""
 
@@ -40,8 +41,8 @@ def taught_rule(
             len(run_edges(path[path >= 0])) - 1 + (alone and np.any(np.repeat(path, step)[: len(labels)][inside] < 0))
         )
         if rule is None:
-            least = AGREE * agreement
-        elif agreement < least or pieces > MORE * n_runs or _distinct(finer) < min(_distinct(rule), 1.0):
+            least = _AGREEMENT * agreement
+        elif agreement < least or pieces > _MORE_EPISODES * n_runs or _distinct(finer) < min(_distinct(rule), 1.0):
             break
         rule, step = finer, step // 2
     return rule
@@ -69,7 +70,7 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools, points:
     for label, centre in enumerate(centres):
         own = np.flatnonzero(inside & (labels == label))
         own = np.unique(own[:: 1 + len(own) // 128] // lens.step)
-        scatter.append(np.sort(lens.distances(points[own] - centre), axis=0)[int(MOST * len(own))])
+        scatter.append(np.sort(lens.distances(points[own] - centre), axis=0)[int(_MOST_POINTS * len(own))])
     # A regime of a few points has seen too little to claim that it is tighter than the steadiest of the others.
     rows = np.bincount(labels[labels >= 0]) * float(lens.block)
     floor = np.min(np.array(scatter)[rows >= np.median(rows)], axis=0)
