@@ -137,8 +137,8 @@ def test_zooming_brings_back_every_row_and_a_preparation_is_previewed_and_export
     expect(page.locator("#preview")).to_contain_text(f"changes the {(heart > 2).sum():,} values")
     page.get_by_role("button", name="Apply").click()
     expect(page.locator("#steps li")).to_have_text(["Replace by missing where HR > 2"])
-    with redrawn(page, "preview"):
-        page.select_option("[name=step]", "range")
+    expect(page.locator("#preview")).to_contain_text("Keep 3 channels")  # The form is a new one by now.
+    page.select_option("[name=step]", "range")
     expect(page.locator("#preview")).to_contain_text("changes nothing")
     with redrawn(page, "preview"):
         drag(page, drawn(page, "preview"), (0.25, 0.2), (0.75, 0.2))
@@ -254,6 +254,11 @@ def fit(self, X):
 DriftModel.fit = fit
 main()
 """
+# On a slow machine, a file is read before the page has said that it left the Drift tab.
+WITHHOLD_THE_TAB = """() => {
+  const send = Shiny.shinyapp.sendInput.bind(Shiny.shinyapp);
+  Shiny.shinyapp.sendInput = ({ tab, ...others }) => send(others);
+}"""
 
 
 def test_long_work_shows_its_progress_and_can_be_cancelled(browser, ride):
@@ -268,6 +273,7 @@ def test_long_work_shows_its_progress_and_can_be_cancelled(browser, ride):
         page.get_by_role("button", name="Cancel").click()
         expect(page.locator("#drift_head")).to_contain_text("Nothing yet")
         expect(page.locator("#progress")).to_be_hidden()
+        page.evaluate(WITHHOLD_THE_TAB)
         page.get_by_role("button", name="Demo", exact=True).click()
         expect(page.locator("#history option")).to_have_count(4)
         expect(page.locator("#find_head")).to_contain_text("demo.csv")

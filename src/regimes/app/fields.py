@@ -32,6 +32,8 @@ class Field:
     hint: str = ""
     choices: tuple[str, ...] = ()
     advanced: bool = False
+    unset: str = "auto"
+    """What a default of None means."""
 
     def value_of(self, text: str) -> Any:
         if self.choices:
@@ -98,7 +100,7 @@ PER_CHANNEL = {name: SETTINGS[name] for name in ("window", "jump", "threshold", 
 DRIFT = {
     "n_sources": Field("Sources", count, "How many, if you know."),
     "features": _choice("Tell apart by", "auto level rhythm", advanced=False),
-    "reference": Field("Reference", _length, f"A period of normal behaviour; what follows is watched. {_LENGTH}"),
+    "reference": Field("Reference", _length, f"A normal period; what follows is watched. {_LENGTH}", unset="none"),
     "reference_start": Field("Its start", _length, _LENGTH),
     "false_alarm": Field("False alarms", number, "The chance of any alarm while nothing changes.", advanced=True),
     "max_sources": Field("Most sources", count, advanced=True),

@@ -60,7 +60,7 @@ def channel_picker(channels: Sequence[str], chosen: Collection[str]) -> Tag:
 
 def setting(name: str, field: Field, value: Any = None, default: Any = None) -> Tag:
     """Left empty, it means the default."""
-    usual = as_text(default) or "auto"
+    usual = as_text(default) or field.unset
     if field.choices:
         choices = {"": usual} | {choice: choice for choice in field.choices if choice != usual}
         return labelled(field.title, select(name, choices, as_text(value)), field.hint)

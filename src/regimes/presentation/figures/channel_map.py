@@ -52,7 +52,8 @@ def channel_map(regimes: Sequence[Regime], channels: Sequence[str], samples: Sam
     names = [label(channel, 22) for channel in channels]
     longest = min(max(map(len, channels)), 22)
     slanted = len(channels) * (longest + 2) > 110
-    x = categories(names, side="top", tickangle=-55 if slanted else 0, range=[-0.5, len(channels) - 0.5])
+    angle = slanted * (-55 if len(channels) <= 32 else -90)
+    x = categories(names, side="top", tickangle=angle, range=[-0.5, len(channels) - 0.5])
     y = categories([label(regime.title, 28) for regime in regimes], range=[len(regimes) - 0.5, -0.5])
     head = 30 + slanted * 6 * longest
     margin = {"l": 16, "r": 16 + slanted * 3 * longest, "t": head, "b": 10}

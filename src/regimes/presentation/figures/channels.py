@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import Lane, channel_lanes, lane_height, scale_of, stacked
+from regimes.presentation.figures.lanes import Lane, channel_lanes, lane_height, runs_off_screen, scale_of, stacked
 from regimes.presentation.figures.scores import boundary_marks
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, colour, compact, figure, label, legend_above
@@ -59,7 +59,7 @@ def overlaid_channels(recording: Recording, envelope: Envelope, own_scales: bool
 def _stack(lanes: Sequence[Lane], x_axis: Spec, marks: list[Spec]) -> Spec:
     lines, layout = stacked(lanes)
     height = lane_height(len(lanes)) * len(lanes)
-    tall = height > 800  # Then the foot is off the screen, and the time is needed at the top too.
+    tall = runs_off_screen(height)
     margin = {"l": 16, "r": 16, "t": 56 if tall else 28, "b": 60}
     x_axis = x_axis | ({"mirror": "allticks", "side": "top"} if tall else {})
     return figure([*marks, *lines], height + margin["t"] + 60, **layout, xaxis=x_axis, margin=margin)

@@ -8,7 +8,7 @@ import numpy as np
 from regimes.presentation.drift_summary import direction
 from regimes.presentation.figures.channel_map import categories
 from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import channel_lanes, lane_height, stacked
+from regimes.presentation.figures.lanes import channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import (
     ALARM,
@@ -71,7 +71,8 @@ def weights(drift: Drift, recording: Recording | None, span: Span | None = None)
         traces, layout = stacked(channel_lanes(Envelope.of(recording, channels, span), recording.units))
         height = min(lane_height(len(channels)), 80) * len(channels)
     pixels = max(_WEIGHT_PIXELS, 50 * len(drift.sources))
-    whole = height + pixels + 14
+    between = runs_off_screen(height + pixels)  # Then the time axis goes between the weights and the channels.
+    whole = height + pixels + (48 if between else 14)
     layout["yaxis"]["domain"] = [0, height / whole]
     layout["yaxis2"] = axis("weight", range=[-0.02, 1.02], domain=[1 - pixels / whole, 1], fixedrange=True)
     if (floors := _floors(drift)).any():
@@ -82,7 +83,7 @@ def weights(drift: Drift, recording: Recording | None, span: Span | None = None)
     traces += _weight_lines(drift, time, _rows_to_draw(drift, span), time.widest_gaps(span))
     shapes, notes, marks = _alarms(drift, time)
     layout |= {
-        "xaxis": time.layout(span),
+        "xaxis": time.layout(span, anchor="y2", title=None) if between else time.layout(span),
         "shapes": shapes,
         "annotations": notes,
         "legend": legend_above(y=1 + 18 / whole),
@@ -113,7 +114,8 @@ def ratios(drift: Drift, recording: Recording | None = None) -> Spec:
         heading = f"<b>{trial.n_sources} {'clusters' if drift.trials else 'sources'}</b>   {words}"
         notes.append(note(heading, 0, top, xanchor="left", yanchor="bottom"))
     margin = {"l": 40, "r": 16, "t": 8, "b": 60}
-    return figure(traces, 140 * len(trials) + 68, **layout, xaxis=time.layout(span), annotations=notes, margin=margin)
+    height = max(140 * len(trials), _WEIGHT_PIXELS) + 68
+    return figure(traces, height, **layout, xaxis=time.layout(span), annotations=notes, margin=margin)
 
 
 def source_ranges(drift: Drift) -> Spec:

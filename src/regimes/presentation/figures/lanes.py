@@ -43,6 +43,11 @@ def lane_height(count: int, room: int = ROOM) -> int:
     return int(np.clip(room // count, 24 if count > 40 else 40, 200))
 
 
+def runs_off_screen(height: int, room: int = ROOM) -> bool:
+    """Whether lanes of this height in all hide their foot, so that the time is needed at the top too."""
+    return height > 1.2 * room
+
+
 def stacked(lanes: Sequence[Lane], room: int = ROOM) -> tuple[list[Spec], Spec]:
     """The traces, and the layout of `yaxis` (names, on the left) and `yaxis3` (scales, on the right)."""
     traces: list[Spec] = []

@@ -57,6 +57,8 @@ def with_unit(channel: str, units: dict[str, str]) -> str:
 
 def number(value: float, span: float) -> str:
     """`value` with the digits that matter on an axis that covers `span`."""
+    if abs(value) < min(1e-4, span / 1000):
+        return "0"
     digits = 3 + (max(0, math.floor(math.log10(abs(value) / span))) if abs(value) > 0 and span > 0 else 0)
     rounded = float(f"{value:.{min(digits, 15)}g}")
     return f"{rounded:,.15g}" if not rounded or 1e-4 <= abs(rounded) < 1e7 else f"{rounded:.{min(digits, 15)}g}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from regimes.presentation.figures.coverage import Coverage, Stays
 from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import ROOM, channel_lanes, lane_height, stacked
+from regimes.presentation.figures.lanes import ROOM, channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, colour, faded, figure, ink_on, label, legend_above
 from regimes.presentation.figures.time_axis import TimeAxis
@@ -31,7 +31,7 @@ def timeline(
     lines, layout = stacked(channel_lanes(envelope, recording.units), room)
     height = lane_height(len(envelope.channels), room) * len(envelope.channels)
     coverage = Coverage.of(regimes, index, span, time.widest_gaps(span))
-    tall = height > 800  # Then the foot is off the screen, and the time is needed at the top too.
+    tall = runs_off_screen(height, room)
     layout["xaxis"] = time.layout(span)
     layout["xaxis2"] = time.layout(span, matches="x", anchor="y2", side="top", title=None, visible=tall)
     ribbon = coverage.n_layers * _RIBBON_PIXELS if coverage.stays else 1
