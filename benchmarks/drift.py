@@ -2,7 +2,7 @@
 
 python benchmarks/drift.py [paper] [grid] [rhythm] [alarms] [real] [speed] [--quick] [--data FOLDER] [--cache FILE]
 
-With no part named, all but `speed` run. The method was developed on seeds below 2000, where these start.
+With no part named, all but `speed` run. The method was developed on seeds below 5000, where these start.
 """
 
 import argparse
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="fewer and smaller runs: a check, not a measurement")
     parser.add_argument("--data", type=Path, help="the folder that holds drift/bearing.npz and drift/seizure_eeg.npz")
     parser.add_argument("--cache", type=Path, help="a file that keeps the peers' errors between runs")
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=5000)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     parts = arguments.parts or PARTS[:-1]
@@ -44,7 +44,7 @@ def main() -> None:
         if "real" in parts:
             drift_alarms.real(arguments.data)
         if "speed" in parts:
-            drift_speed.run(100_000 if arguments.quick else 1_000_000)
+            drift_speed.run(100_000 if arguments.quick else 1_000_000, arguments.first_seed)
 
 
 if __name__ == "__main__":

@@ -23,14 +23,14 @@ CASE = Case(5, 8, 3)
 _FEW, _MANY = 1, 6
 
 
-def run(n_rows: int) -> None:
+def run(n_rows: int, seed: int) -> None:
     print(f"\nSpeed at {n_rows:,} rows, {CASE}")
     warnings.simplefilter("ignore", ConvergenceWarning)
-    values = CASE.simulate(n_rows, 1000).values
+    values = CASE.simulate(n_rows, seed).values
     _iterations(values)
     _whole_fit(values, repeats=1)
     print("Speed at 5,000 rows")
-    _whole_fit(CASE.simulate(5_000, 1000).values, repeats=5, target=None)
+    _whole_fit(CASE.simulate(5_000, seed).values, repeats=5, target=None)
 
 
 def _iterations(values: Floats) -> None:
