@@ -26,8 +26,8 @@ TABLE = pl.DataFrame(VALUES, schema=list("abcd")).insert_column(0, stamps(ROWS /
 
 
 def labels_of(data):
-    labels = regimes.BiclusTS().fit(data).labels_
-    assert len(set(labels)) > 2
+    labels = [method().fit(data).labels_ for method in (regimes.RegimeFinder, regimes.BiclusTS)]
+    assert all(len(set(each)) > 2 for each in labels)
     return labels
 
 
@@ -77,6 +77,25 @@ def test_workers_read_a_folder_and_the_client_reads_nothing(client, expected, mo
     recording = regimes.read(tmp_path, scheduler=client)
     assert_array_equal(labels_of(recording), expected)
     assert_same(recording, regimes.read(TABLE))
+
+
+@pytest.mark.parametrize("command", ["find", "segment", "drift", "apply"])
+def test_commands(command, client, capsys, monkeypatch, tmp_path):
+    cut_small(monkeypatch, 2000)
+    (tmp_path / "data").mkdir()
+    TABLE.write_parquet(tmp_path / "whole")
+    for at, (start, stop) in enumerate([(0, 1001), (1001, 5003), (5003, None)]):
+        TABLE[start:stop].write_parquet(tmp_path / "data" / f"{at}.parquet")
+    model = [str(tmp_path / "model")] * (command == "apply")
+    if model:
+        regimes.RegimeFinder().fit(TABLE[:6000]).save(model[0])
+    printed = []
+    for name, *where in (["whole"], ["whole", "--stream"], ["data", "--scheduler", client.scheduler.address]):
+        assert run([command, *model, str(tmp_path / name), "--json", *where]) == 0
+        text = capsys.readouterr().out.replace('"data"', '"whole"')
+        printed.append(json.loads(text, parse_float=lambda number: round(float(number), 3)))
+    assert printed[0]["rows"] == len(TABLE)
+    assert printed[1:] == printed[:1] * 2
 
 
 def test_a_dask_frame(client, expected):
