@@ -44,6 +44,15 @@ def plan(rng: Generator, shortest: float, most_regimes: int = 10) -> tuple[Label
     return np.array(order), np.r_[0, np.cumsum(np.maximum(lengths, shortest / 2).astype(int))]
 
 
+def busy_plan(rng: Generator) -> tuple[Labels, Labels]:
+    """A few regimes that take many brief turns."""
+    k, typical = rng.integers(2, 7), between(rng, 30, 400)
+    count = int(min(between(rng, 30, 300), 30_000 / typical))
+    lengths = typical * np.exp(rng.uniform(0, 0.5) * rng.standard_normal(count))
+    order = np.cumsum(rng.integers(1, k, count)) % k
+    return np.unique(order, return_inverse=True)[1], np.r_[0, np.cumsum(np.maximum(lengths, 15).astype(int))]
+
+
 def family(rng: Generator, k: int, shape: tuple[int, ...], subtlest: float = 0.3) -> Array:
     """Regimes × `shape` traits. Each regime varies an earlier one, some by much and some by little."""
     traits, kin = [rng.standard_normal(shape)], k > 3 and rng.random() < 0.4
@@ -54,9 +63,9 @@ def family(rng: Generator, k: int, shape: tuple[int, ...], subtlest: float = 0.3
     return np.array(traits)
 
 
-def textbook(rng: Generator, channels: int) -> tuple[Array, Labels]:
+def textbook(rng: Generator, channels: int, busy: bool = False) -> tuple[Array, Labels]:
     """Stationary pieces that differ clearly in level, spread, memory, rhythm or coupling, often in few channels."""
-    order, edges = plan(rng, between(rng, 40, 300))
+    order, edges = busy_plan(rng) if busy else plan(rng, between(rng, 40, 300))
     k, labels = order.max() + 1, np.repeat(order, np.diff(edges))
     kinds = rng.choice(5, 1 if rng.random() < 0.5 else 3, p=[0.45, 0.15, 0.1, 0.25, 0.05])
     rungs = np.zeros((k, channels, 5), dtype=int)

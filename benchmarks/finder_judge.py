@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-from finder_corpus import Array, Labels, recut, simulated
+from finder_corpus import Array, Labels, recut, simulated, textbook
 from finder_data import BEST_PEER_AND_GOAL, labelled
 from timing import equal_threads
 
@@ -44,10 +44,10 @@ class Lesson:
     """Of a single regime, and then of each candidate."""
 
 
-def lesson(source: str, kind: str, series: int, values: Array, labels: Labels) -> Lesson:
+def lesson(source: str, kind: str, series: int, values: Array, labels: Labels, block: int | None = None) -> Lesson:
     recordings = [Recording(values)]
     encoder = encoder_for(sample_of(recordings))
-    blocks = blocks_of(recordings, encoder, block_length(len(values), encoder))
+    blocks = blocks_of(recordings, encoder, block or block_length(len(values), encoder))
     survey = survey_of(blocks, encoder, 1, 0)
     truth = np.add.reduceat(np.eye(labels.max() + 2)[labels, :-1], blocks.starts)[survey.kept]
     in_segments = [np.add.reduceat(truth, tree.edges[:-1] * tree.level.step) for tree in survey.trees]
@@ -82,6 +82,17 @@ def real_lessons(data: Path) -> list[Lesson]:
 
 def simulated_lessons(seeds: range) -> list[Lesson]:
     return [lesson(SIMULATED, kind, seed, *rest) for seed in seeds for kind, *rest in [simulated(seed)]]
+
+
+def busy_lessons(seeds: range) -> list[Lesson]:
+    """Many episodes in short blocks, as a closer look at a long recording shows them."""
+    lessons = []
+    for seed in seeds:
+        rng = np.random.default_rng([seed, 2])
+        values, labels = textbook(rng, int(rng.choice([1, 2, 3, 6])), busy=True)
+        block = -(-len(values) // int(rng.choice([1280, 4096])))
+        lessons.append(lesson(SIMULATED, "busy", seed, values, labels, block))
+    return lessons
 
 
 def fit_judge(lessons: list[Lesson]) -> Judge:
@@ -154,6 +165,7 @@ def cached(path: Path, make: Callable[[], list[Lesson]]) -> list[Lesson]:
 def all_lessons(data: Path, cache: Path, thousands: int) -> list[Lesson]:
     cache.mkdir(parents=True, exist_ok=True)
     lessons = cached(cache / "real.pickle", lambda: real_lessons(data))
+    lessons += cached(cache / "busy.pickle", lambda: busy_lessons(range(600)))
     for first in range(0, 1000 * thousands, 1000):
         lessons += cached(cache / f"{first}.pickle", lambda first=first: simulated_lessons(range(first, first + 1000)))
     return lessons

@@ -27,6 +27,14 @@ def test_regimes_are_described_in_the_users_units(workout):
     assert "hiss" not in model.channels_["channel"]
 
 
+def test_a_coupling_is_named_where_nothing_else_changes():
+    values, sign = np.random.default_rng(0).standard_normal((6000, 3)), np.repeat([1, -1, 1, -1], 1500)
+    values[:, 1] = 0.6 * values[:, 1] + 0.8 * sign * values[:, 0]
+    words = RegimeFinder().fit(values).channels_.sort("regime", "channel")["description"]
+    expected = ["moves with x1", "moves with x0", "moves against x1", "moves against x0"]
+    assert [each.split(",")[0] for each in words] == expected
+
+
 def test_the_segmenter_gives_the_finders_boundaries(workout):
     labels = RegimeFinder().fit(workout[0]).labels_
     np.testing.assert_array_equal(Segmenter().fit(workout[0]).boundaries_, np.flatnonzero(np.diff(labels)) + 1)

@@ -164,8 +164,13 @@ def test_min_duration_always_holds(shortest):
 
 
 def test_too_many_regimes_get_a_clear_answer():
-    with pytest.raises(RegimesError, match=r"n_regimes is 15, but the finder sees 2 and can cut them into at most \d+"):
-        RegimeFinder(15).fit(levels([0, 1, 0, 1, 0])[0])
+    values, _ = levels([0, 1, 0, 1, 0])
+    model = RegimeFinder(15).fit(values)
+    assert len(model.regimes_) == 15
+    assert model.finding_.notes == ("15 regimes were asked for. Left to itself, the finder sees 2.",)
+    assert model.episodes_["confidence"].median() < 0.5
+    with pytest.raises(RegimesError, match=r"n_regimes is 500, but the finder sees 2 and can cut them into at most"):
+        RegimeFinder(500).fit(values)
 
 
 def test_a_second_fit_forgets_the_first():

@@ -4,9 +4,10 @@ A view smooths a channel over some rows (its dilation) and takes the slope and t
 Low powers and products of these say how lively, how fast and how lopsided the channel moves, whatever its phase.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -50,6 +51,11 @@ class ViewEncoder:
     @property
     def n_channels(self) -> int:
         return len(self.sizes)
+
+    def narrowed(self, widest: int) -> Self:
+        """Without the views of a dilation above `widest`."""
+        count = np.count_nonzero(self.dilations <= widest)
+        return replace(self, dilations=self.dilations[:count], sizes=self.sizes[:, :count].copy())
 
     def __call__(self, values: Floats, chunk: Chunk) -> Floats:
         scores = self.ranks.apply(values)

@@ -18,6 +18,7 @@ from regimes.recording.several import map_recordings
 from regimes.results.regime import Episodes
 from regimes.results.segmentation import ScoreCurve, Segmentation
 from regimes.runtime.arrays import Bools, Floats, Ints
+from regimes.runtime.blas import serial_blas
 from regimes.runtime.errors import RegimesError
 
 
@@ -43,6 +44,7 @@ class Fitted:
         return Rule(self.rule.lens, self.parts.profiles.merged(targets, self.rule.lens)), targets
 
 
+@serial_blas()
 def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judge, seed: int) -> Fitted:
     """`shortest` is the least rows in an episode; `wanted`, a number of regimes that must be among the cuts."""
     rule, proposal = learn(recordings, shortest, judge, seed)

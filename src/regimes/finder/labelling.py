@@ -11,16 +11,15 @@ from regimes.finder.blocks import streamed_means
 from regimes.finder.decoding import cheapest_path
 from regimes.finder.holes import long_hole
 from regimes.finder.placing import placed
-from regimes.finder.rule import Lens, Rule
+from regimes.finder.rule import Lens, Rule, chances
 from regimes.finder.runs import Runs, run_edges
 from regimes.finder.windows import POINTS_A_SAMPLE, Smoother
 from regimes.recording import Recording
 from regimes.runtime.arrays import Bools, Floats, Ints
-
-_SHARPNESS = 4.0
-"""Turns costs into log-odds."""
+from regimes.runtime.blas import serial_blas
 
 
+@serial_blas()
 def labelled(recording: Recording, rule: Rule, shortest: int, means: Floats | None = None) -> tuple[Runs, Floats]:
     """The runs, and runs × (regimes, unassigned) of probabilities. `means` spares the pass over the blocks."""
     lens = rule.lens
@@ -94,8 +93,7 @@ def _point_costs(parts: Iterable[Floats], firsts: Ints, rule: Rule) -> tuple[Flo
 
 def _probabilities(costs: Floats, point_rows: Ints, runs: Runs) -> Floats:
     """The mean over each run's points. A run that is unassigned for being a hole or too short is surely so."""
-    odds = np.exp(-_SHARPNESS * costs)
-    odds /= odds.sum(1, keepdims=True)
+    odds = chances(costs)
     firsts = np.minimum(np.searchsorted((point_rows[:-1] + point_rows[1:]) // 2, runs.starts), len(odds) - 1)
     means = np.add.reduceat(odds, firsts, dtype=np.float64)
     means /= means.sum(1, keepdims=True)

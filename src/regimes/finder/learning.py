@@ -21,9 +21,9 @@ from regimes.runtime.arrays import Floats, Ints
 
 _MOST_GROUPS = 48
 _MOST_LABELLED_BLOCKS = 1 << 21
-_RESOLVED = 12
+_RESOLVED = 16
 """Blocks in a typical episode, below which shorter ones are likely to be lost."""
-_ZOOM = 8
+_ZOOM, _LONG_BLOCK = 8, 32
 _LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = 0.0, 3.0
 """The logarithm of the judge's odds against a single regime."""
 
@@ -41,6 +41,10 @@ class Proposal:
     by_channel: bool
 
     @property
+    def odds(self) -> float:
+        return np.inf if self.by_channel else _odds(self.scores)
+
+    @property
     def typical_blocks(self) -> float:
         return float(np.median(np.diff(run_edges(self.labels))))
 
@@ -49,30 +53,36 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: in
     sample = sample_of(recordings)
     encoder = encoder_for(sample)
     n_rows = sum(recording.n_rows for recording in recordings)
-    finest = max(-(-n_rows // _MOST_LABELLED_BLOCKS), 8)
+    finest = max(-(-n_rows // _MOST_LABELLED_BLOCKS), 2)
 
-    def propose(length: int) -> Proposal:
-        return _proposal(
-            survey_of(blocks_of(recordings, encoder, length), encoder, shortest, seed), encoder, sample, judge
-        )
+    def propose(length: int, encoder: ViewEncoder) -> Proposal:
+        return _proposal(survey_of(blocks_of(recordings, encoder, length), encoder, shortest, seed), sample, judge)
 
     length = block_length(n_rows, encoder)
     if shortest > 1:
-        length = min(length, max(shortest // 8, finest))
-    best = latest = propose(length)
+        length = min(length, max(shortest // 8, finest, 8))
+    best = latest = propose(length, encoder)
     # Blocks grow with the recording. Where that may have hidden its episodes, look at shorter blocks.
-    while length >= 4 * max(finest, shortest // 8) and (latest.labels.max() == 0 or latest.typical_blocks < _RESOLVED):
-        length = max(length // _ZOOM, finest)
-        latest = propose(length)
-        if latest.labels.max() > 0 and latest.typical_blocks < _ZOOM * _RESOLVED:
+    finest = max(finest, shortest // 16) if length >= _LONG_BLOCK else length
+    while length >= 2 * finest and (latest.labels.max() == 0 or latest.typical_blocks < _RESOLVED):
+        shrink = _ZOOM if latest.labels.max() == 0 else 2 * _RESOLVED / latest.typical_blocks
+        length = max(int(length / shrink), finest)
+        # A view much wider than the blocks would make a regime of the approach to each boundary.
+        latest = propose(length, encoder.narrowed(max(length, 8)))
+        # Episodes that longer blocks would have shown are no discovery, but the seams of the excerpts.
+        if (
+            latest.labels.max() > 0
+            and latest.typical_blocks < _ZOOM * _RESOLVED
+            and latest.odds > _LEAST_ODDS_IF_LINEAR
+        ):
             best = latest
-    return taught_rule(best.survey, encoder, best.tree.level, best.labels, best.by_channel, shortest), best
+    return taught_rule(best.survey, best.tree.level, best.labels, best.by_channel, shortest), best
 
 
-def _proposal(survey: Survey, encoder: ViewEncoder, sample: Sample, judge: Judge) -> Proposal:
+def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
     scores = judge.scores(survey.candidates.measures)
     chosen = choose(survey.candidates, scores) if _has_regimes(scores, survey, sample) else None
-    if biclusters := subspace_regimes(survey, encoder.n_channels, encoder.layout.groups):
+    if biclusters := subspace_regimes(survey):
         tree, labels = biclusters.tree, biclusters.labels
     elif chosen is None:
         tree, labels = survey.trees[0], survey.trees[0].groups[0]
@@ -82,8 +92,12 @@ def _proposal(survey: Survey, encoder: ViewEncoder, sample: Sample, judge: Judge
     return Proposal(survey, scores, tree, _without_brief_groups(survey.block_labels(tree, labels)), bool(biclusters))
 
 
+def _odds(scores: Floats) -> float:
+    return float(np.logaddexp.reduce(scores, initial=-np.inf))
+
+
 def _has_regimes(scores: Floats, survey: Survey, sample: Sample) -> bool:
-    odds = np.logaddexp.reduce(scores, initial=-np.inf)
+    odds = _odds(scores)
     if not _LEAST_ODDS < odds < _LEAST_ODDS_IF_LINEAR:
         return bool(odds > _LEAST_ODDS)
     return not is_linear(sample.values[:, survey.changing[: sample.values.shape[1]]], sample.edges)

@@ -13,6 +13,8 @@ from regimes.runtime.kernels import kernel
 SWITCH = 4.0
 """The cost of a boundary. A point costs at most `MISFIT` in any regime, and 1 if it is left unassigned."""
 MISFIT = 2.0
+_SHARPNESS = 4.0
+"""Turns costs into log-odds."""
 _UNIT = 10.0
 """The squared distance, in units of noise, that costs 1."""
 _NOISE_REACH, _CONTRAST_REACH = 2.5, 0.75
@@ -86,6 +88,11 @@ class Rule:
         """Points × (the regimes, and unassigned)."""
         return _costs(*self.misfits(points))
 
+    def distinctness(self) -> Floats:
+        """For each regime, from 0 to 1: its share of the claims on its own centre."""
+        misfits, radii = self.misfits(self.profiles.centres)
+        return np.diagonal(chances(_costs(0 * misfits, radii)))
+
     def misfits(self, points: Floats) -> tuple[Floats, Floats]:
         """Points × regimes: twice the negative log-likelihood, and the distance in radii; infinite without values."""
         lens, layout = self.lens, self.lens.encoder.layout
@@ -95,6 +102,11 @@ class Rule:
         centres, weights, radii, spreads, projection = (np.ascontiguousarray(part, np.float32) for part in parts)
         n_channels = lens.encoder.n_channels
         return _misfits(points, centres, weights, radii, spreads, projection, self.places, bounds, n_channels)
+
+
+def chances(costs: Floats) -> Floats:
+    odds = np.exp(-_SHARPNESS * costs)
+    return np.asarray(odds / odds.sum(1, keepdims=True))
 
 
 def _costs(misfits: Floats, radii: Floats) -> Floats:

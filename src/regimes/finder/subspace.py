@@ -29,8 +29,9 @@ class Biclusters:
     evidence: float
 
 
-def subspace_regimes(survey: Survey, n_channels: int, groups: Ints) -> Biclusters | None:
+def subspace_regimes(survey: Survey) -> Biclusters | None:
     """The best of any time scale, if channels that change freely would otherwise hide the regimes."""
+    n_channels, groups = survey.encoder.n_channels, survey.encoder.layout.groups
     channels = [own for own in np.split(survey.live, survey.starts[1:]) if groups[own[0]] < n_channels]
     if not 3 <= len(channels) <= _MOST_CHANNELS:
         return None

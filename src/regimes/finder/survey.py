@@ -18,6 +18,7 @@ from regimes.runtime.threads import thread_map
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    encoder: ViewEncoder
     blocks: Blocks
     kept: Ints
     """The blocks that are learned from, which leaves out those in long holes."""
@@ -58,4 +59,4 @@ def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int, seed: int) ->
         lambda step: tree_of(level_of(features, starts, step, seed), starts, layout.views[live] < 0), steps
     )
     trees = tuple(tracked("Comparing time scales", grown, len(steps)))
-    return Survey(blocks, kept, filled, centre, moves, live, starts, trees, candidates_of(trees))
+    return Survey(encoder, blocks, kept, filled, centre, moves, live, starts, trees, candidates_of(trees))

@@ -4,7 +4,6 @@ import numpy as np
 
 from regimes.density.summaries import add_runs
 from regimes.finder.decoding import cheapest_path
-from regimes.finder.features import ViewEncoder
 from regimes.finder.levels import Level, changes_of, noise_weights, whitening
 from regimes.finder.rule import Lens, Profiles, Rule
 from regimes.finder.runs import run_edges
@@ -20,9 +19,7 @@ _FEWEST_ROWS = 4
 """Between points. Any finer, and a regime could not be told from one that was never seen."""
 
 
-def taught_rule(
-    survey: Survey, encoder: ViewEncoder, level: Level, labels: Ints, by_channel: bool, shortest: int
-) -> Rule:
+def taught_rule(survey: Survey, level: Level, labels: Ints, by_channel: bool, shortest: int) -> Rule:
     """`labels` has one for each kept block, as found at `level`. A finer rule has sharper episodes and less delay."""
     inside = interior(labels, level.step) & (labels >= 0)
     n_runs, alone = len(run_edges(labels)) - 1, labels.max() == 0
@@ -33,7 +30,7 @@ def taught_rule(
     rule, step, least = None, level.step, 0.0
     while rule is None or step >= max(finest, 1):
         points = points_of(survey.filled, step)
-        finer = _rule(survey, encoder, level, labels, inside, points, step, by_channel)
+        finer = _rule(survey, level, labels, inside, points, step, by_channel)
         points += survey.centre
         path = cheapest_path(finer.costs(points))
         agreement = np.mean((np.repeat(path, step)[: len(labels)] == labels)[inside])
@@ -79,16 +76,9 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools, points:
 
 
 def _rule(
-    survey: Survey,
-    encoder: ViewEncoder,
-    level: Level,
-    labels: Ints,
-    inside: Bools,
-    points: Floats,
-    step: int,
-    by_channel: bool,
+    survey: Survey, level: Level, labels: Ints, inside: Bools, points: Floats, step: int, by_channel: bool
 ) -> Rule:
-    layout = encoder.layout
+    encoder, layout = survey.encoder, survey.encoder.layout
     weights = noise_weights(np.abs(changes_of(points)).mean(0) ** 2) ** 2
     steadiness = np.ones(len(layout.starts), dtype=np.float32)
     steadiness[layout.groups[survey.live]] = level.steadiness

@@ -4,7 +4,7 @@ from math import floor, isnan, log10
 
 import numpy as np
 
-from regimes.finder.portraits import Portraits, pooled
+from regimes.finder.portraits import QUANTILES, Portraits, pooled
 from regimes.finder.rule import Lens, Profiles
 from regimes.results.outline import Outline
 from regimes.results.regime import Trait
@@ -12,6 +12,8 @@ from regimes.runtime.arrays import Bools, Floats
 
 _CLEAR = 3.0
 """A channel defines a regime if it sets the regime apart by this many times its own wander there."""
+_COUPLED = 0.2
+"""The least correlation, or change of it, that is worth a word."""
 
 
 def traits_of(
@@ -20,16 +22,20 @@ def traits_of(
     """For each regime, the most telling first. A regime that is alone has every channel, with no score."""
     channels, n_regimes, pairs = outline.channels, len(profiles.rows), lens.encoder.pairs
     contrasts = _contrasts(lens, profiles) * changing if n_regimes > 1 else np.zeros((1, len(changing)))
-    traits = []
+    traits, correlations = [], _correlations(lens, profiles.centres)
     for regime, contrast in enumerate(contrasts):
         own, bonds = contrast[: len(channels)].copy(), {}
-        least = min(_CLEAR, contrast.max() / 2)
+        others = np.arange(n_regimes) != regime
+        rest = profiles.rows[others] @ correlations[others] / max(profiles.rows[others].sum(), 1)
+        # Two channels also move together less when they are merely quieter, which is no change of their coupling.
+        coupled = contrast[len(channels) :] * (np.abs(correlations[regime] - rest) > _COUPLED)
+        least = min(_CLEAR, max(own.max(), coupled.max(initial=0)) / 2)
         # A coupling is named where its channels would otherwise go unnamed.
-        for pair in np.flatnonzero(contrast[len(channels) :] > max(least, 2 * own.max())).tolist():
+        for pair in np.flatnonzero((coupled > least) & (own[pairs].max(1) < least)).tolist():
             for channel, partner in (pairs[pair], pairs[pair][::-1]):
-                if contrast[len(channels) + pair] > own[channel]:
-                    own[channel] = contrast[len(channels) + pair]
-                    bonds[channel] = f"{_bond(lens, profiles.centres[regime], pair)} {channels[partner]}"
+                if coupled[pair] > own[channel] and own.max() < 2 * coupled[pair]:
+                    own[channel] = coupled[pair]
+                    bonds[channel] = f"{_bond(correlations[regime, pair])} {channels[partner]}"
         order = np.argsort(-own, kind="stable")[: max(np.count_nonzero(own >= least), 1)]
         words = _Wording(portraits, profiles.rows, regime, outline)
         traits.append(
@@ -56,10 +62,20 @@ def _contrasts(lens: Lens, profiles: Profiles) -> Floats:
     return np.asarray(contrasts * lens.steadiness**2)
 
 
-def _bond(lens: Lens, centre: Floats, pair: int) -> str:
-    products = centre[lens.encoder.layout.groups == lens.encoder.n_channels + pair]
-    strongest = products[np.argmax(np.abs(products))]
-    return "independent of" if abs(strongest) < 0.2 else "moves with" if strongest > 0 else "moves against"
+def _correlations(lens: Lens, centres: Floats) -> Floats:
+    """Regimes × pairs: of the two channels' slopes, at the dilation where the regimes differ most in it."""
+    layout, encoder = lens.encoder.layout, lens.encoder
+    shape = len(centres), -1, len(encoder.dilations)
+    own = layout.groups < encoder.n_channels
+    squares = (centres[:, own & (layout.views >= 0) & (layout.moments == 1)].reshape(shape) + 1) / 2
+    if not len(encoder.pairs):
+        return np.zeros((len(centres), 0))
+    each = centres[:, ~own].reshape(shape) / 4 / np.sqrt(np.maximum(squares[:, encoder.pairs].prod(2), 1e-6))
+    return np.take_along_axis(each, np.ptp(each, axis=0, keepdims=True).argmax(2, keepdims=True), 2)[:, :, 0]
+
+
+def _bond(correlation: float) -> str:
+    return "independent of" if abs(correlation) < _COUPLED else "moves with" if correlation > 0 else "moves against"
 
 
 class _Wording:
@@ -72,6 +88,8 @@ class _Wording:
         rest = pooled(quantiles[others], shares)
         self._outline, self._quantiles, self._periods = outline, quantiles[regime], portraits.periods[regime]
         self._above = np.sign(quantiles[regime][:, ::2, None] - rest[:, None]).mean((1, 2))
+        medians, middle = quantiles[others, :, QUANTILES // 2], self._quantiles[:, [2, -3]]
+        self._alone, self._between = len(rows) == 1, (medians < middle[:, 0]).any(0) & (medians > middle[:, 1]).any(0)
         self._range, self._usual_range = ranges[regime], np.sort(ranges[others], axis=0)[(len(others) - 1) // 2]
         self._others_beat = shares @ np.isfinite(portraits.periods[others]) > 0.5
         self._memory = portraits.memories[regime] - shares @ portraits.memories[others]
@@ -80,7 +98,7 @@ class _Wording:
         low, high = self._quantiles[channel, [1, -2]].tolist()
         if isnan(low):
             return "missing"
-        words, period = [bond] if bond else [], float(self._periods[channel])
+        words, period = [], float(self._periods[channel])
         if abs(self._above[channel]) > 0.45:
             words.append("high" if self._above[channel] > 0 else "low")
         if not isnan(period):
@@ -93,8 +111,19 @@ class _Wording:
             words.append("not rhythmic")
         elif abs(self._memory[channel]) > 0.3:
             words.append("smooth" if self._memory[channel] > 0 else "rough")
+        words += [bond] if bond else [] if words or self._alone else [self._faintly(channel)]
         unit = self._outline.units.get(self._outline.channels[channel], "")
         return ", ".join([*words, f"{_span(low, high)} {unit}".strip()])
+
+    def _faintly(self, channel: int) -> str:
+        """The largest of the differences that are too small for a plain word."""
+        if self._between[channel]:
+            return "mid-range"
+        spread = np.log((self._range[channel] + 1e-300) / (self._usual_range[channel] + 1e-300)) / np.log(1.7)
+        sizes = np.nan_to_num([self._above[channel] / 0.45, spread, self._memory[channel] / 0.3])
+        kind = np.abs(sizes).argmax()
+        words = (("low", "high"), ("steady", "variable"), ("rough", "smooth"))[kind]
+        return f"rather {words[int(sizes[kind] > 0)]}" if abs(sizes[kind]) > 0.3 else "distinct in shape"
 
 
 def _span(low: float, high: float) -> str:

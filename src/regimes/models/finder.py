@@ -117,6 +117,8 @@ def _finding(fitted: Fitted, outlines: tuple[Outline, ...], asked: int | None) -
             )
     rule, targets = fitted.cut(asked or chosen)
     runs = fitted.parts.runs.relabelled(targets)
+    if asked is not None and asked > chosen:
+        runs = replace(runs, confidences=runs.confidences * np.append(rule.distinctness(), 1)[runs.labels])
     portraits = fitted.portraits.merged(targets, fitted.parts.profiles.rows)
     traits = traits_of(rule.lens, rule.profiles, portraits, fitted.changing, outlines[0])
     regimes = tuple(Regime(id, own, episodes_of(runs, id)) for id, own in enumerate(traits))
