@@ -3,20 +3,16 @@
 python benchmarks/report.py        (the browser's part needs Playwright and chromium)
 """
 
-import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
-from timing import best_seconds, show
+from timing import best_seconds, equal_threads, processor_clock, show
+from visiting import drawn, visit
 
 import regimes
 from regimes.app import recipe
@@ -50,9 +46,12 @@ _TIMED = """async (action) => {
 
 
 def simulated(n_rows: int, n_channels: int) -> regimes.Recording:
-    """Six regimes in about 200 episodes, with date-time stamps at 100 Hz."""
-    lengths = (n_rows // 300, n_rows // 150)
-    truth = regimes.simulate.planted(n_channels, 6, 230, segment_rows=lengths, others_change=False, one_off_share=0.05)
+    """Six regimes in up to 200 episodes, with date-time stamps at 100 Hz."""
+    count = int(np.clip(n_rows // 400, 8, 200))
+    lengths = (2 * n_rows // (3 * count), 4 * n_rows // (3 * count))
+    truth = regimes.simulate.planted(
+        n_channels, 6, count + count // 7 + 3, segment_rows=lengths, others_change=False, one_off_share=0.05
+    )
     stamps = np.datetime64("2025-01-01", "us") + np.arange(n_rows) * np.timedelta64(10, "ms")
     return regimes.Recording(truth.recording.values[:n_rows], time=stamps)
 
@@ -64,11 +63,11 @@ def report_size(n_rows: int, n_channels: int, folder: Path) -> None:
 
 
 def in_python(recording: regimes.Recording, folder: Path) -> float:
-    """The seconds of a fit, after showing the report's and the slider's against them."""
+    """The processor seconds of a fit on one thread, after showing the report's and the slider's against them."""
     data = Data(Source(), recording, {})
-    fit = best_seconds(lambda: regimes.RegimeFinder().fit(recording))
+    fit = _seconds(lambda: regimes.RegimeFinder().fit(recording))
     run = Run.of(data, METHODS["find"]["auto"], {})
-    report = best_seconds(lambda: run.model.write_report(recording, folder / "report.html"))
+    report = _seconds(lambda: run.model.write_report(recording, folder / "report.html"))
 
     def move(count: int) -> None:
         """What the server does for one move to a count that it has not seen."""
@@ -79,7 +78,7 @@ def in_python(recording: regimes.Recording, folder: Path) -> float:
         pages.render("cards.html", cards=regime_cards(run.finding))
         headline(run.finding), recipe.command(run), recipe.python(run)
 
-    slider = median(best_seconds(lambda count=count: move(count)) for count in _other_counts(*run.slider))
+    slider = median(_seconds(lambda count=count: move(count)) for count in _other_counts(*run.slider))
     show("fit, s", fit)
     show("report, s", report)
     show("report / fit", report / fit, at_most=1)
@@ -90,7 +89,8 @@ def in_python(recording: regimes.Recording, folder: Path) -> float:
 
 def in_browser(recording: regimes.Recording, folder: Path, fit: float) -> None:
     recording.to_table().write_parquet(folder / "recording.parquet")
-    with _workbench(folder / "recording.parquet") as page:
+    with visit(folder / "recording.parquet") as page:
+        drawn(page, "timeline")
 
         def seconds(action: str | int) -> Any:
             time.sleep(1)  # Let the last action's work end.
@@ -106,22 +106,13 @@ def in_browser(recording: regimes.Recording, folder: Path, fit: float) -> None:
     show("slider to timeline / fit alone", sketched / fit, at_most=0.1)
 
 
+def _seconds(job: Callable[[], object]) -> float:
+    with equal_threads(1):
+        return best_seconds(job, clock=processor_clock)
+
+
 def _other_counts(count: int, most: int) -> list[int]:
     return [other for other in range(2, min(most, 10) + 1) if other != count]
-
-
-@contextmanager
-def _workbench(file: Path) -> Iterator[Page]:
-    command = [sys.executable, "-m", "regimes", "app", str(file), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
-            page.goto(next(word for word in server.stdout.readline().split() if word.startswith("http")))
-            page.wait_for_selector("#timeline [data-drawn]", timeout=300_000)
-            yield page
-        finally:
-            server.terminate()
 
 
 def main() -> None:

@@ -132,6 +132,18 @@ def test_edits_leave_earlier_results_as_they_were(data):
     assert run.finding.regimes[0].name == "rest"
 
 
+def test_the_finders_run_spares_the_segmenters_whatever_was_done_to_it_since(data):
+    method, settings = METHODS["segment"]["auto"], {"min_duration": "5s"}
+    run = Run.of(data, METHODS["find"]["auto"], settings).merged(0, 1)
+    run.recut(1)
+    assert run.spares(method, {}) is run.spares(METHODS["segment"]["scan"], settings) is None
+    for each, folder in ((run.spares(method, settings), "spared"), (Run.of(data, method, settings), "fitted")):
+        for name, write in files_of(each).items():
+            write(Path(f"{folder}-{name}"))
+    for name in ("segments.csv", "scores.csv"):
+        assert Path(f"spared-{name}").read_text() == Path(f"fitted-{name}").read_text()
+
+
 def test_going_on_from_an_earlier_event_drops_nothing(data):
     shorter = data.after(step_in(entries(step="range", unit="rows", stop="2000")))
     first, second, third = (Run(each, METHODS["find"]["auto"], {}, {}) for each in (data, data, data))

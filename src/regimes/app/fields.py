@@ -119,6 +119,7 @@ READING = {
     "time": Field("Time column", _texts, "A name, DATE,TIME for two columns, or none."),
     "time_unit": _choice("Time unit", "ns us ms s min h d", advanced=False),
     "rate": Field("Rows a second", number),
+    "series": Field("Series column", _texts, "In a long table, the column that names each row's sensor; or none."),
     "na_values": Field("Missing marks", _texts, "Numbers or words that mean missing, as -9999,65535."),
     "date_order": _choice("Date order", "dmy mdy ymd", advanced=False),
     "timezone": Field("Time zone", hint="Such as Europe/Lisbon."),

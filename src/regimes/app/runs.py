@@ -33,8 +33,10 @@ class Run:
     cuts: dict[int | None, Cut]
     """By where the slider stood, so that names outlast a move there and back. The fit itself is under None."""
     count: int | None = None
-    loaded: Finding | None = field(default=None, repr=False)
-    """Boundaries that came from a file, and so have no model."""
+    given: Finding | None = field(default=None, repr=False)
+    """Boundaries that came from a file or from another run, and so have no model."""
+    loaded: bool = False
+    """Whether from a file."""
 
     @classmethod
     def of(cls, data: Data, method: Method, settings: Mapping[str, Any]) -> Self:
@@ -44,7 +46,14 @@ class Run:
     def of_boundaries(cls, data: Data, path: Path) -> Self:
         segmentations = given_segmentations(read_boundaries(path), [data.recording])
         finding = Finding.of("given", (), [data.recording], segmentations)
-        return cls(data, METHODS["segment"]["auto"], {}, {None: Cut(None)}, loaded=finding)
+        return cls(data, METHODS["segment"]["auto"], {}, {None: Cut(None)}, given=finding, loaded=True)
+
+    def spares(self, method: Method, settings: Mapping[str, Any]) -> "Run | None":
+        """That run on the same recording, if this one has done its work: the finder also segments."""
+        if (self.method, method, self.settings) != (METHODS["find"]["auto"], METHODS["segment"]["auto"], settings):
+            return None
+        finding = replace(self.cuts[None].model.own_finding_, regimes=())
+        return Run(self.data, method, settings, {None: Cut(None)}, given=finding)
 
     @property
     def cut(self) -> Cut:
@@ -56,7 +65,7 @@ class Run:
 
     @property
     def finding(self) -> Finding:
-        return self.loaded or self.model.finding_
+        return self.given or self.model.finding_
 
     @property
     def drift(self) -> Drift:

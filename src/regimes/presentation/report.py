@@ -68,7 +68,7 @@ def finding_report(finding: Finding, recordings: Sequence[Recording], command: s
 
 def drift_report(drift: Drift, recording: Recording, command: str = "") -> str:
     """The page for a drift analysis of `recording`. `command` repeats the run."""
-    shown = among(len(drift_figures.telling_channels(drift)), len(recording.channels), "channel", "most telling")
+    shown = drift_figures.left_out(drift)
     sections = [Section("Weights over time", [(CAPTIONS["weights"] + shown, drift_figures.weights(drift, recording))])]
     if drift.sources:
         sections.append(Section("Sources", [(CAPTIONS["sources"] + shown, drift_figures.source_ranges(drift))]))
@@ -130,7 +130,11 @@ def _finding_sections(gallery: Gallery) -> Iterator[Section]:
 def first_episodes(finding: Finding, most: int) -> Table:
     """The head of the episodes table, without making all of what may be a million rows."""
     heads = tuple(replace(regime, episodes=regime.episodes[:most]) for regime in finding.regimes)
-    table = Table.of(episodes_table(replace(finding, regimes=heads)), most)
+    episodes = episodes_table(replace(finding, regimes=heads))
+    as_in_file = pl.col("first_source_row").eq(pl.col("start")) & pl.col("last_source_row").eq(pl.col("stop") - 1)
+    if episodes.select(as_in_file.all()).item():
+        episodes = episodes.drop("first_source_row", "last_source_row")
+    table = Table.of(episodes, most)
     return replace(table, left_out=sum(len(regime.episodes) for regime in finding.regimes) - len(table.rows))
 
 

@@ -40,7 +40,10 @@ def serve(desk: Desk, kind: str) -> None:
 
     def start(method: Method, settings: Mapping[str, Any]) -> None:
         tried.add(data := desk.opened())
-        desk.start(_DOING[kind], lambda: Run.of(data, method, settings), lambda run: desk.add(Event(data, run)))
+        known = (found := desk.runs["find"]()) and found.spares(method, settings)
+        desk.start(
+            _DOING[kind], lambda: known or Run.of(data, method, settings), lambda run: desk.add(Event(data, run))
+        )
 
     @reactive.effect
     def _run_on_first_visit() -> None:

@@ -41,14 +41,13 @@ def serve(desk: Desk) -> None:
     @drawn
     def weights() -> Drawing:
         data, drift = desk.run("drift").data, desk.run("drift").drift
-        return Drawing.in_time(
-            data, "drift", lambda span: figures.weights(drift, data.recording, span), CAPTIONS["weights"]
-        )
+        caption = CAPTIONS["weights"] + figures.left_out(drift)
+        return Drawing.in_time(data, "drift", lambda span: figures.weights(drift, data.recording, span), caption)
 
     @drawn
     def sources() -> Drawing:
         drift = desk.run("drift").drift
-        return Drawing(lambda _: figures.source_ranges(drift), CAPTIONS["sources"])
+        return Drawing(lambda _: figures.source_ranges(drift), CAPTIONS["sources"] + figures.left_out(drift))
 
     @drawn
     def ratios() -> Drawing:

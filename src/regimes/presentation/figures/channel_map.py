@@ -63,4 +63,5 @@ def channel_map(regimes: Sequence[Regime], channels: Sequence[str], samples: Sam
 def categories(names: Sequence[str], **settings: object) -> Spec:
     """An axis with `names` at 0, 1, 2, … Plotly's own category axes merge equal names, and read some as numbers."""
     ticks = {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": list(names), "ticklabelstandoff": 6}
+    ticks["ticklabeloverflow"] = "allow"
     return axis(type="linear", fixedrange=True, tickfont={"size": 12, "color": INK}) | ticks | settings

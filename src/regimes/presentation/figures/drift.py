@@ -8,6 +8,7 @@ import numpy as np
 from regimes.presentation.drift_summary import direction
 from regimes.presentation.figures.channel_map import categories
 from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.gallery import among
 from regimes.presentation.figures.lanes import channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import (
@@ -58,6 +59,11 @@ def telling_channels(drift: Drift) -> list[str]:
         )
         merit += np.nan_to_num((np.ptp(median, axis=0) + np.ptp(high - low, axis=0)) / ((high - low).mean(0) + 1e-300))
     return [channels[column] for column in np.sort(np.argsort(-merit, kind="stable")[:MOST_CHANNELS])]
+
+
+def left_out(drift: Drift) -> str:
+    """For a caption: which channels the weights and the sources have no room for."""
+    return among(MOST_CHANNELS, len(drift.outline.channels), "channel", "most telling")
 
 
 def weights(drift: Drift, recording: Recording | None, span: Span | None = None) -> Spec:

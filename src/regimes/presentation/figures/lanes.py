@@ -81,6 +81,7 @@ def stacked(lanes: Sequence[Lane], room: int = ROOM) -> tuple[list[Spec], Spec]:
             inset = max(_PADDING, 11 / lane_height(len(lanes), room))
             ticks |= {index + inset: number(high, high - low), index + 1 - inset: number(low, high - low)}
     shared = {"range": [len(lanes), 0], "fixedrange": True, "showgrid": False, "tickmode": "array"}
+    shared["ticklabeloverflow"] = "allow"  # Else Plotly measures all the labels again for each one.
     names = axis(
         tickvals=[index + 0.5 for index in range(len(lanes))],
         ticktext=[label(lane.name, 28) for lane in lanes],

@@ -92,11 +92,8 @@ class TimeAxis:
 
     def layout(self, span: Span, **settings: Any) -> Spec:
         ends = np.append(self.offsets(np.array([span.start])), self.ends(np.array([span.stop])))
-        kind = (
-            {"type": "date"}
-            if self.dated
-            else {"type": "linear", "exponentformat": "none", "separatethousands": True, "hoverformat": ".12~g"}
-        )
+        numbers = {"type": "linear", "exponentformat": "none", "separatethousands": True, "hoverformat": ".12~g"}
+        kind = {"type": "date"} if self.dated else numbers
         shared = {"range": self._plain(self.places(ends)), "showgrid": False, "ticks": "outside", "tickcolor": "#ccc"}
         return axis(label(self.title)) | kind | shared | settings
 

@@ -107,7 +107,8 @@ def regime_cards(finding: Finding) -> list[Card]:
     cards = []
     for regime, share in zip(finding.regimes, shares(finding), strict=True):
         described = any(trait.description for trait in regime.traits[:1])
-        shown = regime.traits[: _TRAITS_ON_A_CARD if described else _NAMES_ON_A_CARD]
+        most = _TRAITS_ON_A_CARD if described else _NAMES_ON_A_CARD
+        shown = regime.traits if len(regime.traits) == most + 1 else regime.traits[:most]  # "and 1 more" saves no line
         lines = [(trait.channel, trait.description) for trait in shown]
         if not described:
             lines = [("", ", ".join(trait.channel for trait in shown) or "No channel sets it apart.")]
