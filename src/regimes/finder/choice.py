@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Self
 
 import numpy as np
 
@@ -50,6 +51,10 @@ class Judge:
     linear: Floats
     bias: Floats
 
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**{name: np.array(weights) for name, weights in json.loads(text).items()})
+
     def scores(self, measures: Floats) -> Floats:
         return np.asarray(
             np.tanh(measures @ self.hidden + self.hidden_bias) @ self.output + measures @ self.linear + self.bias
@@ -58,8 +63,7 @@ class Judge:
 
 @cache
 def fitted_judge() -> Judge:
-    stored = json.loads(files("regimes.finder").joinpath("judge.json").read_text("utf-8"))
-    return Judge(**{name: np.array(weights) for name, weights in stored.items()})
+    return Judge.from_json(files("regimes.finder").joinpath("judge.json").read_text("utf-8"))
 
 
 def choose(candidates: Candidates, scores: Floats) -> int:
