@@ -210,7 +210,7 @@ def test_planted_regimes_while_the_other_channels_change(seed):
 
 def test_a_long_stretch_that_occurs_once_is_a_regime_and_a_brief_one_is_unassigned():
     values, _ = levels([0, 1, 0, 2, 1, 0, 1], 1000, channels=4)
-    values[4960:5040] = np.random.default_rng(1).normal(size=(80, 4)) + [0, 0, 0, 8]
+    values[4960:5040] = np.random.default_rng(1).normal([0, 0, 0, 8], size=(80, 4))
     model = RegimeFinder().fit(values)
     assert [len(regime.episodes) for regime in model.regimes_] == [3, 3, 1]
     assert (model.labels_[4965:5035] == -1).all()
@@ -220,5 +220,5 @@ def test_no_episode_reaches_across_a_gap():
     values, _ = levels([0, 1, 0], 600)
     seconds = np.arange(1800.0) + 5000 * (np.arange(1800) >= 900)
     model = RegimeFinder().fit(regimes.Recording(values, time=seconds))
-    assert [stop for _, stop in model.regimes_[1].episodes][0] == 900
+    assert model.episodes_["stop"][1] == 900
     assert len(model.regimes_[1].episodes) == 2

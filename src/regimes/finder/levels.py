@@ -39,9 +39,11 @@ def steps_for(n_blocks: int) -> list[int]:
     return [1 << power for power in reversed(range(max(n_blocks // _FEWEST_POINTS, 1).bit_length()))]
 
 
-def level_of(blocks: Floats, starts: Ints, step: int, seed: int) -> Level:
-    """`blocks` holds centred features; those of each channel or pair begin at one of `starts`."""
-    features = points_of(blocks, step)
+def level_of(blocks: Floats, features: Floats, starts: Ints, step: int, seed: int) -> Level:
+    """`blocks` holds centred features, and `features` their points, which are changed in place.
+
+    The features of each channel or pair begin at one of `starts`.
+    """
     features -= features.mean(0)
     changes = changes_of(features)
     noise = np.abs(changes).mean(0) ** 2

@@ -13,7 +13,6 @@ from regimes.finder.placing import placed
 from regimes.finder.rule import Profiles, Rule
 from regimes.finder.runs import Runs
 from regimes.finder.teaching import interior, profiles_of
-from regimes.finder.windows import points_of
 from regimes.recording import Recording
 from regimes.runtime.arrays import Floats, Ints
 
@@ -63,7 +62,7 @@ def parts_of(
     labels[seen] = groups[-1]
     block_labels = np.repeat(labels, sizes)
     inside = interior(block_labels, lens.step) & (block_labels >= 0)
-    profiles = profiles_of(survey, lens, block_labels, inside, points_of(survey.filled, lens.step))
+    profiles = profiles_of(survey, lens, block_labels, inside)
     pieces = replace(pieces, labels=labels).relabelled(np.arange(len(examples)))
     cuts = np.r_[coarser[:-1, regimes], [regimes], groups[n_regimes:, examples]]
     finer, moved = Rule(lens, profiles), []

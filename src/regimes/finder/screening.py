@@ -3,8 +3,6 @@
 import numpy as np
 
 from regimes.finder.features import Layout
-from regimes.finder.levels import steps_for
-from regimes.finder.windows import points_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 _LAG = 4
@@ -12,15 +10,14 @@ _EXCESS = 2.2
 """White noise stays below this, in all but about one channel in a thousand."""
 
 
-def changing(blocks: Floats, layout: Layout, reaches: Ints) -> Bools:
+def changing(points_by_step: dict[int, Floats], layout: Layout, reaches: Ints) -> Bools:
     """For each channel and pair, whether its centred features vary beyond their noise at some time scale.
 
     `reaches` gives, for each feature, the blocks over which its view alone makes neighbours alike.
     """
     starts = layout.starts
     highest = np.zeros(len(starts))
-    for step in steps_for(len(blocks)):
-        points = points_of(blocks, step)
+    for step, points in points_by_step.items():
         if len(points) <= 2 * _LAG:
             continue
         changes = points[_LAG:] - points[:-_LAG]

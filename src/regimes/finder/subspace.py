@@ -12,7 +12,7 @@ from regimes.density.summaries import add_runs
 from regimes.finder.evidence import Tree
 from regimes.finder.levels import changes_of, noise_weights
 from regimes.finder.survey import Survey
-from regimes.finder.windows import POINTS_A_SAMPLE, points_of
+from regimes.finder.windows import POINTS_A_SAMPLE
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 _FEWEST_SEGMENTS, _MOST_SEGMENTS, _FEWEST_POINTS = 8, 160, 7
@@ -47,7 +47,7 @@ def _has_long_segments(tree: Tree) -> bool:
 
 def _of_tree(survey: Survey, tree: Tree, channels: list[Ints]) -> Biclusters | None:
     long = np.flatnonzero(np.diff(tree.edges) >= _FEWEST_POINTS - 2)[:_MOST_SEGMENTS]
-    distances, noise = _distances(points_of(survey.filled, tree.level.step), tree.edges, long, channels)
+    distances, noise = _distances(survey.points[tree.level.step], tree.edges, long, channels)
     usual = np.median(distances, axis=(1, 2), keepdims=True)
     alike = distances < 3 * noise + 0.02 * usual
     twins = alike.mean(0) >= 0.9
@@ -82,7 +82,7 @@ def _of_tree(survey: Survey, tree: Tree, channels: list[Ints]) -> Biclusters | N
 
 def _distances(points: Floats, edges: Ints, segments: Ints, channels: list[Ints]) -> tuple[Floats, Floats]:
     """Channels × segments × segments: the squared distance between the means, and what noise alone would give."""
-    points *= noise_weights(np.abs(changes_of(points)).mean(0) ** 2)
+    points = points * noise_weights(np.abs(changes_of(points)).mean(0) ** 2)
     cuts = np.column_stack([edges[segments] + 1, edges[segments + 1] - 1]).ravel()
     counts = np.diff(cuts)[::2, None]
     means = add_runs(points, cuts)[::2] / counts

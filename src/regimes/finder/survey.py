@@ -1,6 +1,7 @@
 """One look at the blocks: a tree of segments at every time scale, and how likely each cut of each tree is right."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from regimes.finder.features import ViewEncoder
 from regimes.finder.holes import fill_holes, learnable, long_hole
 from regimes.finder.levels import level_of, steps_for
 from regimes.finder.screening import changing
+from regimes.finder.windows import points_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.progress import tracked
 from regimes.runtime.threads import thread_map
@@ -25,6 +27,8 @@ class Survey:
     filled: Floats
     """Their features, without holes, less `centre`."""
     centre: Floats
+    points: dict[int, Floats]
+    """The same, smoothed at each step."""
     changing: Bools
     """For each channel and pair."""
     live: Ints
@@ -47,16 +51,20 @@ def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int, seed: int) ->
     fill_holes(filled)
     centre = filled.mean(0, dtype=np.float64).astype(np.float32)
     filled -= centre
-    moves = changing(filled, layout, 3 * np.append(encoder.dilations, 0)[layout.views] // blocks.length)
+    all_steps = steps_for(len(kept))
+    points = dict(zip(all_steps, thread_map(partial(points_of, filled), all_steps), strict=True))
+    moves = changing(points, layout, 3 * np.append(encoder.dilations, 0)[layout.views] // blocks.length)
     moves |= not moves.any()
     moves[encoder.copies] = moves[encoder.originals]
     live = np.flatnonzero(moves[layout.groups] & ~np.isin(layout.groups, encoder.copies))
     starts = np.flatnonzero(np.diff(layout.groups[live], prepend=-1))
     features = filled if len(live) == filled.shape[1] else filled.take(live, axis=1)
-    coarsest, *finer = steps_for(len(kept))
+    coarsest, *finer = all_steps
     steps = [coarsest, *(step for step in finer if 16 * step * blocks.length >= shortest)]
-    grown = thread_map(
-        lambda step: tree_of(level_of(features, starts, step, seed), starts, layout.views[live] < 0), steps
-    )
-    trees = tuple(tracked("Comparing time scales", grown, len(steps)))
-    return Survey(encoder, blocks, kept, filled, centre, moves, live, starts, trees, candidates_of(trees))
+
+    def grown(step: int) -> Tree:
+        level = level_of(features, points[step].take(live, axis=1), starts, step, seed)
+        return tree_of(level, starts, layout.views[live] < 0)
+
+    trees = tuple(tracked("Comparing time scales", thread_map(grown, steps), len(steps)))
+    return Survey(encoder, blocks, kept, filled, centre, points, moves, live, starts, trees, candidates_of(trees))

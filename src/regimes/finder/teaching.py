@@ -8,7 +8,6 @@ from regimes.finder.levels import Level, changes_of, noise_weights, whitening
 from regimes.finder.rule import Lens, Profiles, Rule
 from regimes.finder.runs import run_edges
 from regimes.finder.survey import Survey
-from regimes.finder.windows import points_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 _MOST_POINTS = 0.95
@@ -29,10 +28,8 @@ def taught_rule(survey: Survey, level: Level, labels: Ints, by_channel: bool, sh
     )
     rule, step, least = None, level.step, 0.0
     while rule is None or step >= max(finest, 1):
-        points = points_of(survey.filled, step)
-        finer = _rule(survey, level, labels, inside, points, step, by_channel)
-        points += survey.centre
-        path = cheapest_path(finer.costs(points))
+        finer = _rule(survey, level, labels, inside, step, by_channel)
+        path = cheapest_path(finer.costs(survey.points[step] + survey.centre))
         agreement = np.mean((np.repeat(path, step)[: len(labels)] == labels)[inside])
         pieces = (
             len(run_edges(path[path >= 0])) - 1 + (alone and np.any(np.repeat(path, step)[: len(labels)][inside] < 0))
@@ -54,8 +51,9 @@ def interior(labels: Ints, margin: int) -> Bools:
     return np.asarray((places >= margins) & (places < np.repeat(lengths, lengths) - margins))
 
 
-def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools, points: Floats) -> Profiles:
-    """`points` are those of the survey's filled blocks at the lens's step. Every label from 0 must be `inside`."""
+def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools) -> Profiles:
+    """Every label from 0 must be `inside`."""
+    points = survey.points[lens.step]
     edges = run_edges(np.where(inside, labels, -1))
     quarters = np.unique(edges[:-1, None] + np.diff(edges)[:, None] * np.arange(5) // 4)
     sizes, owners = np.diff(quarters), np.where(inside, labels, -1)[quarters[:-1]]
@@ -75,17 +73,15 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools, points:
     return Profiles(rows, centres + survey.centre, np.maximum(scatter, floor / 2), wander)
 
 
-def _rule(
-    survey: Survey, level: Level, labels: Ints, inside: Bools, points: Floats, step: int, by_channel: bool
-) -> Rule:
-    encoder, layout = survey.encoder, survey.encoder.layout
+def _rule(survey: Survey, level: Level, labels: Ints, inside: Bools, step: int, by_channel: bool) -> Rule:
+    encoder, layout, points = survey.encoder, survey.encoder.layout, survey.points[step]
     weights = noise_weights(np.abs(changes_of(points)).mean(0) ** 2) ** 2
     steadiness = np.ones(len(layout.starts), dtype=np.float32)
     steadiness[layout.groups[survey.live]] = level.steadiness
     steadiness[encoder.copies] = steadiness[encoder.originals]
     projection = np.zeros((0 if by_channel else level.projection.shape[1], len(weights)), dtype=np.float32)
     lens = Lens(encoder, survey.blocks.length, step, weights, steadiness, projection)
-    profiles = profiles_of(survey, lens, labels, inside, points)
+    profiles = profiles_of(survey, lens, labels, inside)
     if not by_channel:
         projection[:, survey.live] = level.projection.T
         own = np.flatnonzero(inside)
