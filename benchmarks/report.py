@@ -104,6 +104,7 @@ def in_browser(recording: regimes.Recording, folder: Path, fit: float) -> None:
     show("in the browser, from the slider to the whole page (0.2 s is a wait), s", settled)
     show("slider to timeline / button to result", sketched / fit_to_paint, at_most=0.1)
     show("slider to timeline / fit alone", sketched / fit, at_most=0.1)
+    show("slider to the whole page / fit alone", settled / fit, at_most=0.1)
 
 
 def _seconds(job: Callable[[], object]) -> float:

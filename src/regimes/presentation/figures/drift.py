@@ -78,7 +78,7 @@ def weights(drift: Drift, recording: Recording | None, span: Span | None = None)
         height = min(lane_height(len(channels)), 80) * len(channels)
     pixels = max(_WEIGHT_PIXELS, 50 * len(drift.sources))
     between = runs_off_screen(height + pixels)  # Then the time axis goes between the weights and the channels.
-    whole = height + pixels + (48 if between else 14)
+    whole = height + pixels + (64 if between else 14)
     layout["yaxis"]["domain"] = [0, height / whole]
     layout["yaxis2"] = axis("weight", range=[-0.02, 1.02], domain=[1 - pixels / whole, 1], fixedrange=True)
     if (floors := _floors(drift)).any():
@@ -89,7 +89,7 @@ def weights(drift: Drift, recording: Recording | None, span: Span | None = None)
     traces += _weight_lines(drift, time, _rows_to_draw(drift, span), time.widest_gaps(span))
     shapes, notes, marks = _alarms(drift, time)
     layout |= {
-        "xaxis": time.layout(span, anchor="y2", title=None) if between else time.layout(span),
+        "xaxis": time.layout(span, anchor="y2" if between else "y"),
         "shapes": shapes,
         "annotations": notes,
         "legend": legend_above(y=1 + 18 / whole),
