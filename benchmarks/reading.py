@@ -1,6 +1,8 @@
 """Reading speed beside bare Polars, and the cost of taking an array.
 
-python benchmarks/reading.py [MEGABYTES]
+POLARS_MAX_THREADS=1 NUMBA_NUM_THREADS=1 python benchmarks/reading.py [MEGABYTES]
+
+Times are processor seconds.
 """
 
 import sys
@@ -46,7 +48,7 @@ def write_messy(table: pl.DataFrame, path: Path) -> None:
 
 def ratio(ours: Callable[[], object], theirs: Callable[[], object], repeats: int = 4) -> float:
     """Our best time over theirs, in alternating runs so that both meet the same noise."""
-    times = [[best_seconds(job, 1, warm_up=False) for job in (ours, theirs)] for _ in range(repeats)]
+    times = [[best_seconds(job, 1, False, time.process_time) for job in (ours, theirs)] for _ in range(repeats)]
     best, peer = np.min(times, axis=0)
     print(f"    {best:.3f} s against {peer:.3f} s")
     return float(best / peer)
@@ -55,7 +57,12 @@ def ratio(ours: Callable[[], object], theirs: Callable[[], object], repeats: int
 def main(megabytes: float) -> None:
     started = time.perf_counter()
     with TemporaryDirectory() as folder:
-        plain, dated, messy = (Path(folder, name) for name in ("plain.csv", "dated.csv", "messy.csv"))
+        plain, dated, messy, holed, wide = (Path(folder, f"{number}.csv") for number in range(5))
+        rng = np.random.default_rng(1)
+        table = signals(megabytes, 51)
+        holes = [pl.when(pl.Series(rng.random(table.height) > 1 / 3)).then(name) for name in table.columns[1:]]
+        table.with_columns(holes).write_csv(holed)
+        pl.DataFrame(rng.normal(size=(int(megabytes * 135), 1000)).round(4)).write_csv(wide)
         signals(megabytes, 70).write_csv(plain)
         table = stamped(signals(megabytes, 86))
         table.write_csv(dated)
@@ -68,12 +75,14 @@ def main(megabytes: float) -> None:
             ("clean, seconds; read_csv", plain, lambda: pl.read_csv(plain), 1.5),
             ("clean, ISO stamps; read_csv parsing them", dated, lambda: pl.read_csv(dated, try_parse_dates=True), 1.5),
             ("clean, ISO stamps; read_csv leaving them as text", dated, lambda: pl.read_csv(dated), 1.5),
+            ("clean, a third missing; read_csv", holed, lambda: pl.read_csv(holed), 1.5),
+            ("clean, 1,000 channels; read_csv", wide, lambda: pl.read_csv(wide), 1.5),
             ("messy; read_csv on the same rows, clean", messy, lambda: pl.read_csv(dated), 3),
         ):
             measured = ratio(lambda path=path: regimes.read(path), bare)
             show(f"{path.stat().st_size / 1e6:.0f} MB {what} (ratio)", measured, at_most=limit)
         signals(0.07, 70).write_csv(plain)
-        show("1,000 rows of CSV (ms)", 1e3 * best_seconds(lambda: regimes.read(plain)))
+        show("1,000 rows of CSV (ms)", 1e3 * best_seconds(lambda: regimes.read(plain), clock=time.process_time))
     array = np.random.default_rng(0).normal(size=(951_200, 6))
     show("as_recording of an array of 951,200 × 6 (ms)", 1e3 * best_seconds(lambda: as_recording(array), 10))
     print(f"({time.perf_counter() - started:.0f} s in all)")

@@ -80,3 +80,9 @@ def test_streaming_names_the_way_out(tmp_path):
 def test_labels_and_trials_are_no_series(columns):
     table = WIDE.with_columns(pl.Series(name, values) for name, values in columns.items())
     assert_array_equal(read(table).values, WIDE.drop("time"))
+
+
+@pytest.mark.parametrize("name", ["time", "value"])
+def test_series_needs_the_column_of_names(name):
+    with pytest.raises(RegimesError, match="takes the column with the names"):
+        read(TURNS, series=name)

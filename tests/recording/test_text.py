@@ -314,3 +314,10 @@ def test_a_stray_word_among_numbers_with_units():
     recording = regimes.read(b"power,load\n71.5 W,3\n[N/A],1\n70.25 W,4\n69 W,2\n")
     assert recording.units == {"power": "W"}
     assert_array_equal(recording.values[:, 0], [71.5, np.nan, 70.25, 69])
+
+
+@pytest.mark.parametrize("groups", [",hip,,knee,", "part,hip,hip,knee,knee"])
+def test_a_row_of_groups_tells_repeated_names_apart(groups):
+    rows = "".join(f"{row},{row**2 % 7},{row**2 % 5},{row**2 % 11},{row**2 % 13}\n" for row in range(30))
+    recording = regimes.read(f"{groups}\nFrame,X,Y,X,Y\n,mm,mm,mm,mm\n{rows}".encode())
+    assert recording.channels == ("hip X", "hip Y", "knee X", "knee Y")

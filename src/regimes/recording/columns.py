@@ -69,17 +69,19 @@ def matrix_of(columns: list[pl.Series], n_rows: int, single: bool | None = None)
     """The columns side by side, each contiguous, with NaN for nulls and infinities."""
     single = all(column.dtype == pl.Float32 for column in columns) if single is None else single
     values = np.empty((n_rows, len(columns)), np.float32 if single else np.float64, order="F")
+    long = n_rows > 100_000
 
     def fill(position: int) -> None:
         start = 0
-        for chunk in columns[position].get_chunks():
+        # Long chunks are not joined first, which saves a copy. Short ones are, which saves many calls.
+        for chunk in columns[position].get_chunks() if long else [columns[position]]:
             piece = values[start : start + len(chunk), position]
             piece[:] = chunk.to_numpy()
             if (infinite := np.isinf(piece)).any():
                 piece[infinite] = np.nan
             start += len(chunk)
 
-    list((thread_map if n_rows > 100_000 else map)(fill, range(len(columns))))
+    list((thread_map if long else map)(fill, range(len(columns))))
     return values
 
 

@@ -194,8 +194,15 @@ def _split(lines: bytes, layout: Layout, dtypes: Iterable[Any], **settings: Any)
         schema={f"column_{position}": dtype for position, dtype in enumerate(dtypes)},
         missing_columns="insert",
         raise_if_empty=False,
-        **{"quote_char": layout.quote if layout.quote.encode() in lines else None, **settings},
+        **{"quote_char": layout.quote if _has_quoted_field(lines, layout) else None, **settings},
     )
+
+
+def _has_quoted_field(lines: bytes, layout: Layout) -> bool:
+    """A quote that opens no field, as in 5" disk, is a letter."""
+    quote = layout.quote.encode()
+    starts = (layout.separator.encode(), b"\n", b" ")
+    return quote in lines and (lines.startswith(quote) or any(start + quote in lines for start in starts))
 
 
 def _end_of_last_row(data: bytes, quote: bytes, quotes_before: int) -> int:

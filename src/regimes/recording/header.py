@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from regimes.recording.lengths import UNIT_OF
 from regimes.recording.numbers import check_not_thousands, decimal_mark, is_long_integer, is_missing, is_number
@@ -81,13 +81,14 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
         if names_row is None and options.header_line is None and grid.is_numbered_header(start):
             names_row, start = start, start + 1
     names, units, index = [""] * grid.width, [""] * grid.width, False
-    units_row = None
+    units_row = groups_row = None
     if names_row is not None:
         names, index = grid.aligned(names_row)
+        names, groups_row = grid.grouped(names, names_row)
         units_row = next((row for row in range(names_row + 1, start) if grid.is_units(row)), None)
         if units_row is not None:
             units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for cell in grid.aligned(units_row)[0]]
-    skipped = sum(any(rows[row]) for row in range(start) if row not in (names_row, units_row))
+    skipped = sum(any(rows[row]) for row in range(start) if row not in (names_row, units_row, groups_row))
     notes = [f"{skipped} line(s) above the data are skipped."] if skipped else []
     if names_row is not None and (nameless := [f"x{at}" for at in grid.valued if not names[at] and (at or not index)]):
         notes.append(f"The header has no name for {listed(nameless)}.")
@@ -104,6 +105,7 @@ class _Grid:
         self.rows, self.options = rows, options
         check_width(max(map(len, rows), default=0))
         self.kinds = cache(lambda row: [self._kind(cell) for cell in rows[row]])
+        self._fit = cache(self._count_fits)
         filled = [row for row in range(len(rows)) if any(rows[row])]
         if not filled:
             raise NoRowsError("The file is empty.")
@@ -134,7 +136,7 @@ class _Grid:
             return _Cell.MISSING if cell else _Cell.BLANK
         return _Cell.TIME if is_stamp(cell) or is_time_of_day(cell) else _Cell.TEXT
 
-    def _fit(self, row: int) -> tuple[int, int]:
+    def _count_fits(self, row: int) -> tuple[int, int]:
         """How many of the row's cells hold a value where the body does, and how many something else."""
         kinds = self.kinds(row)
         present = [column for column in self.valued if column < len(kinds)]
@@ -248,6 +250,18 @@ class _Grid:
             self._refuse_split_numbers(len(cells))
         cells += [""] * (self.width - len(cells))
         return cells, not cells[0] and 0 in self.used and (early or self._first_labels_rows())
+
+    def grouped(self, names: list[str], row: int) -> tuple[list[str], int | None]:
+        """Repeated names such as X, Y, X, Y, led by their groups from a row just above, and that row."""
+        counts = Counter(filter(None, names))
+        repeated = [column for column, name in enumerate(names) if counts[name] > 1]
+        for above in range(row - 1, max(row - 4, -1), -1) if repeated else ():
+            # A merged cell has its text in its first column only.
+            groups = list(accumulate([*self.rows[above], *[""] * len(names)], lambda left, cell: cell or left))
+            longer = {column: f"{groups[column]} {names[column]}" for column in repeated if groups[column]}
+            if len(set(longer.values())) == len(repeated) and len(self.rows[above]) > repeated[-1] / 2:
+                return [longer.get(column, name) for column, name in enumerate(names)], above
+        return names, None
 
     def _first_labels_rows(self) -> bool:
         cells = [self.rows[row][0] for row in self.body if self._is_data(row)]

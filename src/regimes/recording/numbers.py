@@ -40,7 +40,9 @@ def is_number(text: str, decimals: str = ".,") -> bool:
         return False
     if _NUMBER[decimals[0]].match(text):
         return True
-    bare = re.sub(_NEGATIVE, r"-\1\2", re.sub(_DECORATION, "", unicodedata.normalize("NFKC", text)))
+    bare = text
+    if text.strip("0123456789.,").removeprefix("-") or text.endswith("-"):
+        bare = re.sub(_NEGATIVE, r"-\1\2", re.sub(_DECORATION, "", unicodedata.normalize("NFKC", text)))
     return any(_NUMBER[decimal].match(bare) for decimal in decimals) or bare.lower() in _TRUTHS
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _COUNTER_NAME = re.compile(
 )
 FEWEST_COUNTED = 10
 FILLER_ROWS = 2000
+_LEAST_FILLER = 99
 
 
 def screen(values: Floats, names: Sequence[str]) -> dict[str, str]:
@@ -71,16 +73,18 @@ def is_named_counter(name: str) -> bool:
 
 def filler_notes(values: Floats, names: Sequence[str]) -> list[str]:
     """A note on values that recur at one end of a channel, far from all its others."""
-    ordered = np.sort(values[spread_rows(len(values), FILLER_ROWS)], axis=0)
+    sample = values[spread_rows(len(values), FILLER_ROWS)]
+    ends = (reduce(sample, initial=np.nan) for reduce in (np.fmin.reduce, np.fmax.reduce))
+    recurs = np.any([(np.abs(end) >= _LEAST_FILLER) & ((sample == end).sum(axis=0) > 1) for end in ends], axis=0)
     suspects: dict[float, list[str]] = {}
-    for name, column in zip(names, ordered.T, strict=True):
+    for name, column in compress(zip(names, sample.T, strict=True), recurs):
         levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
         if len(levels) < 6:
             continue
         with np.errstate(over="ignore"):
             for end, beside, far_end in ((0, 1, -2), (-1, -2, 1)):
                 apart = abs(levels[end] - levels[beside]) > 3 * abs(levels[far_end] - levels[beside])
-                if apart and counts[end] > 1 and abs(levels[end]) >= 99:
+                if apart and counts[end] > 1 and abs(levels[end]) >= _LEAST_FILLER:
                     suspects.setdefault(float(levels[end]), []).append(name)
     found = listed([f"{value:.10g} in {listed(channels, most=3)}" for value, channels in suspects.items()], most=5)
     return [f"These may be fillers: {found}. Give those that mean 'missing' to {option('na_values')}."] if found else []

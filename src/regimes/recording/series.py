@@ -8,7 +8,7 @@ import polars as pl
 
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.sampling import sample_of
-from regimes.recording.screening import listed
+from regimes.recording.screening import is_named_counter, listed
 from regimes.recording.table import Table, distinct_names, resolve_names
 from regimes.recording.time_columns import tells_time
 from regimes.runtime.errors import RegimesError
@@ -16,7 +16,8 @@ from regimes.runtime.errors import RegimesError
 _SOURCES = "sensor|device|station|node|mote|machine|turbine|meter|site|channel|entity|tag|signal|series|item"
 _NUMBERED = re.compile(rf"(?i)({_SOURCES}|unit|)[ _.]?(id|no|nr|number)")
 _NAMED = re.compile(rf"(?i)_?({_SOURCES}|variable|parameter|metric|measurement|field|topic)[ _.]?(id|name)?")
-_FEWEST_TIMES = 10
+_FEWEST_TIMES = 4
+_HEAD_ROWS = 10_000
 _MOST_VALUES = 1 << 28
 
 
@@ -28,28 +29,24 @@ def series_columns(table: Table, time: pl.Series, clock_columns: tuple[str, ...]
     """The columns that name each row's series; none if the table is wide."""
     frame = table.frame
     if options.series:
-        return [] if list(options.series) == ["none"] else resolve_names(options.series, frame.columns)
+        keys = [] if list(options.series) == ["none"] else resolve_names(options.series, frame.columns)
+        if keys and (set(keys) & set(clock_columns) or not _measured(table, [*keys, *clock_columns])):
+            raise SeriesError(f"{option('series')} takes the column with the names, not the times or the values.")
+        return keys
     others = {*clock_columns, *resolve_names([*options.exclude, *options.channels], frame.columns, strict=False)}
     keys = [column.name for column in frame if column.name not in others and _could_name_series(column)]
-    if not keys or not any(column.dtype.is_numeric() for column in frame.drop(*keys, *clock_columns)):
+    if not keys or not _measured(table, [*keys, *clock_columns]):
         return []
     keys.sort(key=lambda name: not _NAMED.fullmatch(name))
-    steps = time.to_physical().diff()
-    n_times = len(time) if (steps > 0).all() or (steps < 0).all() else time.n_unique()
     for names in [[name] for name in keys] + [keys] * (len(keys) > 1):
-        key = _key(frame, names)
-        # Elapsed time that starts again under each name is one trial after another.
-        if not _FEWEST_TIMES <= n_times <= 0.7 * len(time) or not (time.dtype.is_temporal() or _takes_turns(key)):
-            continue
-        once_each = pl.DataFrame({"time": time, "key": key}).n_unique() >= 0.99 * len(time)
-        if once_each and n_times * key.n_unique() <= 2 * len(time):
+        if _once_each(time.head(_HEAD_ROWS), _key(frame.head(_HEAD_ROWS), names)) and _share_times(time, frame, names):
             return names
     for name in keys:
         key = frame[name]
         if _NUMBERED.fullmatch(name) or (_NAMED.fullmatch(name) and not key.dtype.is_numeric()):
-            turns = key.ne_missing(key.shift())
+            turns, steps = key.ne_missing(key.shift()), time.to_physical().diff()
             restarts = time.dtype.is_temporal() and (steps.filter(turns) < 0).all() and (steps > 0).any()
-            if (_takes_turns(key) or restarts) and _FEWEST_TIMES * key.n_unique() <= len(key):
+            if (_takes_turns(key) or restarts) and 10 * key.n_unique() <= len(key):
                 raise SeriesError(
                     f"The rows seem to belong to several series, named in {name!r}, that do not share their times. "
                     f"Give {name!r} to {option('series')} for a channel each, or 'none' to take the rows as they are."
@@ -61,19 +58,13 @@ def spread(table: Table, time: pl.Series, keys: list[str], clock_columns: tuple[
     """The table with a row for each time, and its times. A time that a series has twice gets two rows."""
     frame, key = table.frame, _key(table.frame, keys)
     ticks = time.to_physical().fill_null(strategy="forward").fill_null(strategy="backward")
-    places = (
-        pl.DataFrame({"tick": ticks, "key": key})
-        .with_row_index("row")
-        .with_columns(turn=pl.int_range(pl.len()).over("tick", "key"))
-        .with_columns(first=pl.col("row").min().over("tick", "turn"))
-    )
+    places = pl.DataFrame({"tick": ticks, "key": key, "turn": pl.zeros(len(key), pl.Int64, eager=True)})
+    if places.n_unique() < places.height:
+        places = places.with_columns(turn=pl.int_range(pl.len()).over("tick", "key"))
+    places = places.with_row_index("row").with_columns(first=pl.col("row").min().over("tick", "turn"))
     firsts = places.filter(pl.col("row") == pl.col("first")).select("first", "tick")
     firsts = firsts if _takes_turns(key) else firsts.sort("tick", maintain_order=True)
-    measured = [
-        column.name
-        for column in frame.drop(*keys, *clock_columns, *table.index, strict=False)
-        if column.dtype.is_numeric() and column.min() != column.max()
-    ]
+    measured = _measured(table, [*keys, *clock_columns])
     parts = places.partition_by("key", as_dict=True, maintain_order=True)
     check_width(len(parts) * len(measured))
     if firsts.height * len(parts) * len(measured) > _MOST_VALUES:
@@ -102,6 +93,30 @@ def spread(table: Table, time: pl.Series, keys: list[str], clock_columns: tuple[
     return wide, time.gather(first_rows)
 
 
+def _measured(table: Table, others: list[str]) -> list[str]:
+    """The columns of which each series has its own."""
+    return [
+        column.name
+        for column in table.frame.drop({*others, *table.index})
+        if column.dtype.is_numeric() and not is_named_counter(column.name) and column.min() != column.max()
+    ]
+
+
+def _share_times(time: pl.Series, frame: pl.DataFrame, names: list[str]) -> bool:
+    """Whether most series have most of the times, and hardly any twice."""
+    n_times = time.n_unique()
+    if not _FEWEST_TIMES <= n_times <= 0.7 * len(time):
+        return False
+    key = _key(frame, names)
+    # Elapsed time that starts again under each name is one trial after another.
+    together = time.dtype.is_temporal() or _takes_turns(key)
+    return together and n_times * key.n_unique() <= 2 * len(time) and _once_each(time, key)
+
+
+def _once_each(time: pl.Series, key: pl.Series) -> bool:
+    return pl.DataFrame({"time": time, "key": key}).n_unique() >= 0.95 * len(time)
+
+
 def _could_name_series(column: pl.Series) -> bool:
     if column.dtype.is_numeric():
         if not (_NUMBERED.fullmatch(column.name) or _NAMED.fullmatch(column.name)):
@@ -113,9 +128,9 @@ def _could_name_series(column: pl.Series) -> bool:
 
 def _key(frame: pl.DataFrame, names: list[str]) -> pl.Series:
     texts = [pl.col(name).cast(pl.String).str.strip_chars().str.strip_suffix(".0").fill_null("") for name in names]
-    return frame.select(pl.concat_str(texts, separator=" ")).to_series()
+    return frame.select(pl.concat_str(texts, separator=" ").cast(pl.Categorical)).to_series()
 
 
 def _takes_turns(key: pl.Series) -> bool:
-    head = key.head(10_000)
+    head = key.head(_HEAD_ROWS)
     return (head != head.shift()).sum() > len(head) / 3
