@@ -138,6 +138,15 @@ def test_sources_that_differ_only_in_rhythm():
     assert DriftModel(features="level").fit(X).n_sources_ == 1
 
 
+def test_a_rhythm_of_steady_weight_is_a_source_and_the_switches_between_rhythms_are_not():
+    rows, ramp, generator = np.arange(30_000), np.linspace(0, 0.7, 30_000), np.random.default_rng(0)
+    waves = [np.sin(2 * np.pi * rows / period) + 0.1 * generator.normal(size=len(rows)) for period in (5, 14, 50)]
+    truth = composite_source(waves, np.column_stack([0.7 - ramp, np.full(len(rows), 0.3), ramp]), dwell=100)
+    model = DriftModel().fit(truth.values)
+    assert model.n_sources_ == 3
+    assert error(model, truth.weights) < 0.1
+
+
 def test_several_recordings_share_their_sources():
     first, second = three_sources(seed=1).values, three_sources(weights=THREE[::-1], seed=2).values
     model = DriftModel().fit([first, second])

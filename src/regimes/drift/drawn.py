@@ -45,10 +45,12 @@ class Drawn:
         """Channels × rows."""
         return self.scale.apply(self.values)
 
-    def rhythms(self) -> Floats:
-        """Views × rows."""
+    def rhythms(self, later: int = 0) -> Floats:
+        """Views × rows, at the drawn rows or so many rows after each."""
         pairs = zip(self.recordings, self.rows, strict=True)
-        return np.hstack([sample_rhythm(recording, self.scale, rows) for recording, rows in pairs])
+        return np.hstack(
+            [sample_rhythm(each, self.scale, np.minimum(rows + later, each.n_rows - 1)) for each, rows in pairs]
+        )
 
     def steps(self) -> Floats:
         """Each row less the one before it, in the user's units."""

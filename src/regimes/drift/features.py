@@ -96,7 +96,9 @@ class Features:
     def points(self, values: Floats, chunk: Chunk) -> Points:
         """The points of a chunk's rows, without its history."""
         views = self.scale.apply(values)
-        views = (rhythm_views(views, chunk.gaps) if self.rhythm else views)[:, chunk.edges[0] :]
+        return self.from_views((rhythm_views(views, chunk.gaps) if self.rhythm else views)[:, chunk.edges[0] :])
+
+    def from_views(self, views: Floats) -> Points:
         if self.rescale is None:
             return Points(views)
         return Points(self.rescale.apply(views.T if self.projection is None else self.projection.apply(views)))

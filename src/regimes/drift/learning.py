@@ -1,5 +1,6 @@
 """From a recording to its sources, by the default method."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from regimes.drift.describe import describe
 from regimes.drift.drawn import Drawn
-from regimes.drift.features import MAX_LEVEL_FEATURES, MAX_RHYTHM_FEATURES, Features, has_rhythm
+from regimes.drift.features import MAX_LEVEL_FEATURES, MAX_RHYTHM_FEATURES, RHYTHM_WINDOW, Features, has_rhythm
 from regimes.drift.joint import Joint, Sample, converged
 from regimes.drift.rank import block_means, drift_rank, slow_part
 from regimes.drift.scheme import Scheme
@@ -15,11 +16,12 @@ from regimes.drift.search import Cells, count_by_rank, fit_sources, with_hidden_
 from regimes.drift.shapes import alike_if_they_are, dependence
 from regimes.drift.uncertainty import mixing_covariances
 from regimes.drift.weights import probe_likelihoods
-from regimes.results.drift import Source
+from regimes.results.drift import Source, ratio_spreads
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import report
 
 _APART = 1.0
+_COMMON, _STEADY_RATIO = 0.2, 0.1
 _UNEXPLAINED = 0.25
 _RHYTHM_SHARE = 0.05
 """Windows that straddle a switch add faint directions of drift. Those below this share of the strongest are dropped."""
@@ -65,18 +67,22 @@ def _search(drawn: Drawn, views: Floats, n_sources: int | None, max_sources: int
     cells = Cells.of(sample, n_sources or 1)
     count = n_sources or count_by_rank(sample, cells, max_sources, _RHYTHM_SHARE if features.rhythm else 0.0)
     joint = fit_sources(sample, cells, min(count, len(cells.mixture)))
-    if n_sources is None and not (features.rhythm and count > 1):
-        joint = with_hidden_sources(joint, sample, cells, max_sources)
+    if n_sources is None:
+        later = cache(lambda: features.from_views(drawn.rhythms(RHYTHM_WINDOW))) if rhythm else None
+        joint = with_hidden_sources(joint, sample, cells, max_sources, later)
     return _Attempt(features, sample, joint)
 
 
 def _memberships_by_place(attempt: _Attempt) -> Floats:
-    """The memberships of the sources, with those taken together that differ in spread alone."""
+    """The memberships of the sources, with those taken together that differ in spread alone, or hardly drift."""
     sources = attempt.joint.sources
     pooled = sources.gaussians.pooled(sources.ownership * sources.shares)
     offsets = (pooled.means[:, None] - pooled.means)[..., None]
     distances = (offsets * np.linalg.solve(pooled.covariances[:, None] + pooled.covariances, offsets)).sum((2, 3))
-    count, groups = connected_components(2 * distances < _APART**2, directed=False)
+    # The crests and troughs of a wave pass for two common sources, whose ratio a change of rhythm tilts a little.
+    common = attempt.joint.knots.mean(0) > _COMMON
+    halves = (ratio_spreads(attempt.joint.knots) < _STEADY_RATIO) & common & common[:, None]
+    count, groups = connected_components((2 * distances < _APART**2) | halves, directed=False)
     return np.asarray(
         np.equal.outer(np.arange(count), groups[sources.owners]) @ attempt.joint.memberships(attempt.sample)
     )

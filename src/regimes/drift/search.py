@@ -1,6 +1,6 @@
 """The default search for sources: count them by the rank of the drift, fit them, then try one more."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
@@ -22,6 +22,8 @@ from regimes.runtime.progress import report
 _TRIAL_ROWS = 5000
 _LEAST_SPREAD = 0.08
 _MANY_JUMPS = 6
+_LEAST_STAY = 0.45
+"""The correlation of a source's memberships in two windows, one after the other."""
 _LONGEST_MEMORY = 30
 """Rows. A switch between plainly separate sources that holds its place for longer than this is drifting."""
 
@@ -62,8 +64,13 @@ def fit_sources(sample: Sample, cells: Cells, count: int) -> Joint:
     return shaped(converged(_best_start(sample, _starts(sample, cells, count)), sample), sample)
 
 
-def with_hidden_sources(joint: Joint, sample: Sample, cells: Cells, limit: int) -> Joint:
-    """Add the sources that the rank misses: those with linearly dependent weights, or with a fast switch."""
+def with_hidden_sources(
+    joint: Joint, sample: Sample, cells: Cells, limit: int, later: Callable[[], Points] | None = None
+) -> Joint:
+    """Add the sources that the rank misses: those with linearly dependent weights, or with a fast switch.
+
+    For rhythms, `later` gives the points one window after the sample's.
+    """
     while len(joint) < min(limit, len(joint.sources.owners)):
         report("Finding sources", len(joint) / limit)
         count = len(joint) + 1
@@ -72,7 +79,9 @@ def with_hidden_sources(joint: Joint, sample: Sample, cells: Cells, limit: int) 
         if not _ratios_vary(larger, sample):
             break
         larger = shaped(converged(larger, sample), sample)
-        if not (_ratios_vary(larger, sample) and _stands_alone(larger, joint, sample)):
+        if not _ratios_vary(larger, sample):
+            break
+        if not (_stands_alone(larger, joint, sample) if later is None else _all_stay(larger, sample.points, later())):
             break
         joint = larger
     return joint
@@ -141,6 +150,18 @@ def _stands_alone(larger: Joint, smaller: Joint, sample: Sample) -> bool:
         if larger.log_likelihood - smaller.log_likelihood > cost:
             return True
     return _peaks(larger, sample) > _peaks(smaller, sample)
+
+
+def _all_stay(joint: Joint, now: Points, later: Points) -> bool:
+    """Whether every source outlasts a window. The windows that straddle a switch form a cluster too, but never do."""
+    shares = joint.knots.mean(0)[:, None]
+    memberships = []
+    for points in (now, later):
+        likelihoods, background = joint.sources.likelihoods(points)
+        own = shares * likelihoods / ((shares * likelihoods).sum(0) + background)
+        memberships.append(own - own.mean(1, keepdims=True))
+    first, second = memberships
+    return bool(((first * second).sum(1) > _LEAST_STAY * (first**2).sum(1)).all())
 
 
 def _peaks(joint: Joint, sample: Sample) -> int:
