@@ -18,15 +18,19 @@ expect.set_options(timeout=PATIENCE)
 
 @contextmanager
 def chromium():
+    """A laptop's browser. Its tabs share a cache, which spares each most of its loading."""
     if not (path := shutil.which("chromium")):
         pytest.skip("There is no chromium on the PATH. On Debian: apt-get install chromium")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
-        yield browser
+        permissions = ["clipboard-read", "clipboard-write"]
+        context = browser.new_context(viewport={"width": 1366, "height": 768}, permissions=permissions)
+        context.set_default_timeout(PATIENCE)
+        yield context
 
 
 @contextmanager
 def watched_page(browser, home):
-    """A laptop's page. It fails on a console error, an alert, or a request to anywhere but `home`."""
+    """A new tab. It fails on a console error, an alert, or a request to anywhere but `home`."""
     troubles = []
 
     def answer(dialog):
@@ -34,10 +38,7 @@ def watched_page(browser, home):
             troubles.append(f"dialog {dialog.message}")
         dialog.accept()
 
-    permissions = ["clipboard-read", "clipboard-write"]
-    with browser.new_context(viewport={"width": 1366, "height": 768}, permissions=permissions) as context:
-        context.set_default_timeout(PATIENCE)
-        page = context.new_page()
+    with browser.new_page() as page:
         page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
         page.on("pageerror", lambda error: troubles.append(str(error)))
         page.on("dialog", answer)
