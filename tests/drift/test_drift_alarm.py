@@ -102,6 +102,13 @@ def test_a_reference_that_leaves_nothing_to_watch_says_so():
     assert "no row was watched" in DriftModel(1, reference=6000).fit(stepping(0.05, 0.3)).drift_.notes[0]
 
 
+def test_silence_against_an_unsteady_reference_is_not_an_all_clear():
+    levels = np.append(np.linspace(0, 20, 600), np.full(300, 30))
+    model = DriftModel(reference=600).fit(levels + np.random.default_rng(0).normal(size=len(levels)))
+    assert not model.alarms_
+    assert "came only after the reference" in model.drift_.notes[-1]
+
+
 def test_a_watcher_needs_a_reference():
     with pytest.raises(RegimesError, match="no reference"):
         DriftModel(1).fit(stepping(0.1, 0.1)[:200]).watcher()

@@ -65,6 +65,11 @@ class FittedDrift:
             notes.append(f"{unexplained:.0%} of the rows fit no source. Their weights rest on the rows around them.")
         if reference and reference.stop == recording.n_rows:
             notes.append("The reference runs to the last row, so no row was watched for drift.")
+        elif reference and not alarms and (newcomers := _newcomers(weights, reference, recording.n_rows)):
+            notes.append(
+                f"No alarm is no all-clear here: {', '.join(self.sources[k].title for k in newcomers)} came only after "
+                "the reference, which is too short or too unsteady to make that certain. Lengthen it, or move it."
+            )
         return Drift(
             self.method,
             "rhythm" if self.scheme and self.scheme.features.rhythm else "level",
@@ -136,6 +141,13 @@ def _windows(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> pa
     window = None if settings["window"] is None else rows_in(settings["window"], rate, "window")
     length = paper.window_length(n_rows, rate, window, settings["error_bound"], settings["band_limit"])
     return paper.Windows(length, settings["overlap"])
+
+
+def _newcomers(weights: Weights, reference: Span, n_rows: int) -> list[int]:
+    """The sources that are absent from the reference, and prevail at some time after it."""
+    spans = (reference, (reference.stop, n_rows))
+    within, after = (weights.at(np.linspace(start, stop - 1, 512).astype(np.int64)) for start, stop in spans)
+    return [int(k) for k in np.flatnonzero((within.mean(0) < _NOTABLE_SHARE) & (after.max(0) > 0.5))]
 
 
 def _notes(settings: Mapping[str, Any], found: int, worth: float) -> tuple[str, ...]:
