@@ -208,6 +208,19 @@ def test_planted_regimes_while_the_other_channels_change(seed):
     assert np.isin(model.labels_[truth.labels < 0], matches).mean() <= 0.1
 
 
+@pytest.mark.parametrize(("rows", "idle"), [(150, 0), (400, 40)])
+def test_planted_levels_in_brief_segments_or_among_idle_channels(rows, idle):
+    rng = np.random.default_rng(0)
+    order = rng.permutation(np.arange(40) % 5 - 1)
+    means = np.c_[rng.normal(0, 2, (40, 12)), np.zeros((40, idle))]
+    for regime in range(4):
+        means[order == regime, 2 * regime : 2 * regime + 4] = rng.normal(0, 2, 4)
+    model = RegimeFinder().fit(means.repeat(rows, axis=0) + rng.standard_normal((40 * rows, 12 + idle)))
+    assert ari(order.repeat(rows), model.labels_) > 0.95
+    first = model.labels_[np.argmax(order == 0) * rows + rows // 2]
+    assert set(model.regimes_[first].channels) == {"x0", "x1", "x2", "x3"}
+
+
 def test_a_long_stretch_that_occurs_once_is_a_regime_and_a_brief_one_is_unassigned():
     values, _ = levels([0, 1, 0, 2, 1, 0, 1], 1000, channels=4)
     values[4960:5040] = np.random.default_rng(1).normal([0, 0, 0, 8], size=(80, 4))

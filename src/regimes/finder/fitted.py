@@ -11,13 +11,13 @@ from regimes.finder.learning import Proposal, learn
 from regimes.finder.parts import Parts, parts_of
 from regimes.finder.placing import strengths_of
 from regimes.finder.portraits import Portraits, portraits_of
-from regimes.finder.rule import Profiles, Rule
+from regimes.finder.rule import Rule
 from regimes.finder.runs import Runs
 from regimes.recording import Recording
 from regimes.recording.several import map_recordings
 from regimes.results.regime import Episodes
 from regimes.results.segmentation import ScoreCurve, Segmentation
-from regimes.runtime.arrays import Bools, Floats, Ints
+from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.blas import serial_blas
 from regimes.runtime.errors import RegimesError
 
@@ -28,8 +28,6 @@ class Fitted:
     """For the number of regimes that the finder chose."""
     parts: Parts
     portraits: Portraits
-    changing: Bools
-    """For each channel and pair."""
     curves: tuple[ScoreCurve, ...]
     """One for each recording."""
     shortest: int
@@ -40,7 +38,7 @@ class Fitted:
         order = np.argsort(np.unique(groups[labels[labels >= 0]], return_index=True)[1])
         targets = np.argsort(order)[groups]
         if count == len(self.rule.profiles.rows):
-            return Rule(self.rule.lens, _chosen(self.rule.profiles, order)), targets
+            return Rule(self.rule.lens, self.rule.profiles.take(order)), targets
         return Rule(self.rule.lens, self.parts.profiles.merged(targets, self.rule.lens)), targets
 
 
@@ -59,12 +57,10 @@ def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judg
             raise RegimesError(f"No stretch of {shortest:,} rows stays alike. Lower min_duration.")
         # A regime with no episode is dropped. If none has one, they are one regime at the scale that was asked for.
         everything = np.zeros(len(rule.profiles.rows), dtype=np.int64)
-        rule = Rule(
-            rule.lens, _chosen(rule.profiles, used) if len(used) else rule.profiles.merged(everything, rule.lens)
-        )
+        rule = Rule(rule.lens, rule.profiles.take(used) if len(used) else rule.profiles.merged(everything, rule.lens))
     parts = parts_of(recordings, rule, proposal, runs, shortest, wanted)
     portraits = portraits_of(recordings, parts.runs, len(parts.profiles.rows), rule.lens.encoder.history)
-    return Fitted(rule, parts, portraits, proposal.survey.changing, _curves(proposal, len(recordings)), shortest)
+    return Fitted(rule, parts, portraits, _curves(proposal, len(recordings)), shortest)
 
 
 def all_labelled(recordings: Sequence[Recording], rule: Rule, shortest: int, means: list[Floats] | None = None) -> Runs:
@@ -94,12 +90,6 @@ def segmentations_of(runs: Runs, rule: Rule, shortest: int) -> list[Segmentation
         Segmentation(rows[1:], own[1:])
         for rows, own in zip(np.split(runs.starts, cuts), np.split(strengths, cuts), strict=True)
     ]
-
-
-def _chosen(profiles: Profiles, regimes: Ints) -> Profiles:
-    return Profiles(
-        profiles.rows[regimes], profiles.centres[regimes], profiles.scatter[regimes], profiles.wander[regimes]
-    )
 
 
 def _curves(proposal: Proposal, n_recordings: int) -> tuple[ScoreCurve, ...]:

@@ -16,6 +16,8 @@ _PARTS = 32
 """Into which a window is cut. The best cut gives the next, narrower window."""
 _PLAIN_STEP = 2.0
 """A squared change of the value features at which two distributions hardly overlap."""
+_IDLE = np.float32(0.02)
+"""The weight of a channel that never changed: its noise must not move a boundary, though its failure may."""
 _MOST_VALUES = 1 << 22
 
 
@@ -93,9 +95,8 @@ class _Placing:
         plain = (steps**2).sum(1, keepdims=True) > _PLAIN_STEP
         lines = np.where(plain & (parts[:, None] <= 2), steps, lines)
         hole = np.asarray(absent & (sides.min(1, keepdims=True) < 0))
-        cuts, changes = _best_cuts(
-            np.ascontiguousarray(means), sizes, hole, known, lines, centres.mean(1), lens.weights
-        )
+        weights = lens.weights * np.where(lens.changing, np.float32(1), _IDLE)[encoder.layout.groups]
+        cuts, changes = _best_cuts(np.ascontiguousarray(means), sizes, hole, known, lines, centres.mean(1), weights)
         return edges[np.arange(len(lows)), cuts], changes
 
 

@@ -1,13 +1,13 @@
 """What labels a point: each regime's centre in the features, and how far from it a point may lie."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from regimes.finder.features import ViewEncoder
-from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
 SWITCH = 4.0
@@ -15,6 +15,7 @@ SWITCH = 4.0
 MISFIT = 2.0
 _SHARPNESS = 4.0
 """Turns costs into log-odds."""
+_IGNORED = 1e9
 _UNIT = 10.0
 """The squared distance, in units of noise, that costs 1."""
 _NOISE_REACH, _CONTRAST_REACH = 2.5, 0.75
@@ -34,6 +35,8 @@ class Lens:
     """For each feature, one over its variance from point to point."""
     steadiness: Floats
     """For each channel and pair, 1, or less if it drifts."""
+    changing: Bools
+    """For each channel and pair. One that never changed cannot choose among the regimes, but can rule them out."""
     projection: Floats
     """Directions × features. None at all where each regime has channels of its own."""
 
@@ -53,6 +56,8 @@ class Profiles:
     """Regimes × channels and pairs: the distance from the centre within which most points lie."""
     wander: Floats
     """The same for quarters of episodes, in which the noise has averaged out."""
+    shared: Floats
+    """Regimes × channels. For a bicluster, the log-odds that its episodes agree there; otherwise 0."""
 
     def merged(self, targets: Ints, lens: Lens) -> Self:
         """Part `i` joins regime `targets[i]`, or none if that is -1."""
@@ -61,7 +66,11 @@ class Profiles:
         shares = (shares / rows[:, None]).astype(np.float32)
         centres = shares @ self.centres
         apart = lens.distances(self.centres - centres[targets])
-        return type(self)(rows, centres, shares @ (self.scatter + apart), shares @ (self.wander + apart))
+        scatter, wander = shares @ (self.scatter + apart), shares @ (self.wander + apart)
+        return type(self)(rows, centres, scatter, wander, (shares > 0.8) @ self.shared)
+
+    def take(self, regimes: Ints) -> Self:
+        return type(self)(*(getattr(self, field.name)[regimes] for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +106,7 @@ class Rule:
         """Points × regimes: twice the negative log-likelihood, and the distance in radii; infinite without values."""
         lens, layout = self.lens, self.lens.encoder.layout
         spreads = self.profiles.scatter + np.float32(0.05) * self.profiles.scatter.min(0) + np.float32(1e-3)
+        spreads[:, ~lens.changing] = _IGNORED
         bounds = np.append(layout.starts, points.shape[1])
         parts = (self.profiles.centres, lens.weights, self.radii, spreads, lens.projection)
         centres, weights, radii, spreads, projection = (np.ascontiguousarray(part, np.float32) for part in parts)

@@ -8,17 +8,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from regimes.density.summaries import add_runs
 from regimes.finder.evidence import Tree
-from regimes.finder.levels import changes_of, noise_weights
+from regimes.finder.likeness import Likeness, likeness_of
+from regimes.finder.runs import run_edges
 from regimes.finder.survey import Survey
-from regimes.finder.windows import POINTS_A_SAMPLE
 from regimes.runtime.arrays import Bools, Floats, Ints
 
-_FEWEST_SEGMENTS, _MOST_SEGMENTS, _FEWEST_POINTS = 8, 160, 7
+_FEWEST_SEGMENTS, _MOST_SEGMENTS, _FEWEST_POINTS, _FEWEST_BLOCKS = 8, 160, 4, 8
 _MOST_CHANNELS = 200
-_EVIDENCE = 12.0
-"""The log-odds against chance, after the search is paid for, that a bicluster needs."""
+_GRADES, _CHANCES = np.array([1.5, 4, 9]), np.array([0.68, 0.25, 0.06, 0.01])
+"""Bounds on the squared distance over noise, and how often two episodes of one regime fall between them."""
+SHARED = 0.5
+"""The mean log-odds at which a channel belongs to a bicluster."""
+_DEPENDENT = 0.1
+"""Channels that move together agree together, and would count one coincidence many times."""
+_EVIDENCE, _FURTHER_EVIDENCE = 12.0, 4.0
+"""The log-odds against chance, after the search is paid for, that the first bicluster needs, and each further one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,90 +36,138 @@ class Biclusters:
 
 def subspace_regimes(survey: Survey) -> Biclusters | None:
     """The best of any time scale, if channels that change freely would otherwise hide the regimes."""
-    n_channels, groups = survey.encoder.n_channels, survey.encoder.layout.groups
-    channels = [own for own in np.split(survey.live, survey.starts[1:]) if groups[own[0]] < n_channels]
+    channels = _live_channels(survey)
     if not 3 <= len(channels) <= _MOST_CHANNELS:
         return None
-    found = (_of_tree(survey, tree, channels) for tree in survey.trees if _has_long_segments(tree))
+    found = (_of_tree(survey, tree, channels) for tree in survey.trees)
     return max(filter(None, found), key=lambda each: each.evidence, default=None)
 
 
-def _has_long_segments(tree: Tree) -> bool:
-    lengths = np.diff(tree.edges)
-    long = lengths[lengths >= _FEWEST_POINTS]
-    return bool(len(long) >= _FEWEST_SEGMENTS and long.sum() >= 0.7 * lengths.sum())
+def shared_channels(survey: Survey, labels: Ints) -> Floats:
+    """Regimes × channels: the log-odds that the episodes agree there. `labels` are -1 near a boundary."""
+    edges, channels = run_edges(labels), _live_channels(survey)
+    episodes = np.flatnonzero((labels[edges[:-1]] >= 0) & (np.diff(edges) >= 2))[:_MOST_SEGMENTS]
+    shared = np.zeros((labels.max() + 1, survey.encoder.n_channels))
+    if len(episodes) >= _FEWEST_SEGMENTS:
+        odds = _log_odds(likeness_of(survey.filled, channels, edges[episodes], edges[episodes + 1]).over_noise)
+        for label, own in enumerate(np.equal.outer(range(len(shared)), labels[edges[episodes]])):
+            if (count := own.sum()) >= 3:
+                places = survey.encoder.layout.groups[channels[:, 0]]
+                shared[label, places] = odds[:, own][:, :, own].sum((1, 2)) / (count * (count - 1))
+    shared[:, survey.encoder.copies] = shared[:, survey.encoder.originals]
+    return np.maximum(shared, 0)
 
 
-def _of_tree(survey: Survey, tree: Tree, channels: list[Ints]) -> Biclusters | None:
-    long = np.flatnonzero(np.diff(tree.edges) >= _FEWEST_POINTS - 2)[:_MOST_SEGMENTS]
-    distances, noise = _distances(survey.points[tree.level.step], tree.edges, long, channels)
-    usual = np.median(distances, axis=(1, 2), keepdims=True)
-    alike = distances < 3 * noise + 0.02 * usual
-    twins = alike.mean(0) >= 0.9
-    # Neighbours that agree are one segment that was cut for nothing, and must not count as a recurrence.
-    leads = np.r_[True, ~np.diagonal(twins, 1)]
-    firsts = np.flatnonzero(leads)
-    if len(firsts) < _FEWEST_SEGMENTS:
+def _live_channels(survey: Survey) -> Ints:
+    """Those that change × their features."""
+    layout = survey.encoder.layout
+    own = survey.live[layout.groups[survey.live] < survey.encoder.n_channels]
+    return own.reshape(-1, np.count_nonzero(layout.groups == 0))
+
+
+def _of_tree(survey: Survey, tree: Tree, channels: Ints) -> Biclusters | None:
+    step = tree.level.step
+    edges = np.minimum(tree.edges * step, len(survey.kept))
+    lengths = np.diff(edges)
+    long = np.flatnonzero(lengths >= max(_FEWEST_POINTS * step, _FEWEST_BLOCKS))
+    if len(long) < _FEWEST_SEGMENTS or lengths[long].sum() < 0.7 * lengths.sum():
         return None
-    cells = np.ix_(np.arange(len(channels)), firsts, firsts)
-    alike, twins, far = alike[cells], twins[cells[1][0], cells[2][0]], (distances > 0.3 * usual)[cells] & ~alike[cells]
-    labels, evidence, freely = np.full(len(firsts), -1), 0.0, np.zeros(len(firsts), dtype=bool)
+    long = long[:_MOST_SEGMENTS]
+    blur = np.minimum(step // 2 + 1 + 8 // survey.blocks.length, lengths[long] // 4)
+    starts, stops = edges[long] + blur, edges[long + 1] - blur
+    likeness = likeness_of(survey.filled, channels, starts, stops)
+    # Neighbours that agree are one segment that was cut for nothing, and must not count as a recurrence.
+    leads = np.r_[True, ~np.diagonal(_twins(likeness), 1)]
+    if leads.sum() < _FEWEST_SEGMENTS:
+        return None
+    if not leads.all():
+        likeness = likeness_of(survey.filled, channels, starts[leads], stops[np.roll(leads, -1)])
+    twins = _twins(likeness)
     if np.mean(twins.sum(1) > 1) > 0.75:
         return None
-    surprise = -np.log((alike.sum((1, 2)) - len(firsts) + 1) / (len(firsts) * (len(firsts) - 1) + 1))
-    while (best := _best_bicluster(alike, surprise, labels < 0))[0] > _EVIDENCE:
-        members = np.flatnonzero(best[1])
-        labels[members] = labels.max() + 1
-        n_pairs = len(members) * (len(members) - 1)
-        free = far[:, members][:, :, members].sum((1, 2)) > 0.6 * n_pairs
-        recurs = np.count_nonzero(np.diff(members) > 1) >= 2
-        if recurs and free.mean() >= 0.25 and np.mean(twins[np.ix_(members, members)].sum(1) > 1) < 0.3:
-            freely[members], evidence = True, evidence + best[0]
-    if freely.mean() < 0.25:
+    labels, evidences = _biclusters(_log_odds(likeness.over_noise))
+    hidden = [label for label in range(len(evidences)) if _is_hidden(np.flatnonzero(labels == label), likeness, twins)]
+    evidence = sum(evidences[label] for label in hidden)
+    if evidence < _EVIDENCE or np.isin(labels, hidden).mean() < 0.25 or _dependence(likeness, labels) > _DEPENDENT:
         return None
     for segment in np.flatnonzero(labels < 0):
         if labels[segment] < 0:
             labels[twins[segment] & (labels < 0)] = labels.max() + 1
-    everything = np.full(len(tree.edges) - 1, -1)
+    everything = np.full(len(lengths), -1)
     everything[long] = labels[np.cumsum(leads) - 1]
     return Biclusters(tree, everything, evidence)
 
 
-def _distances(points: Floats, edges: Ints, segments: Ints, channels: list[Ints]) -> tuple[Floats, Floats]:
-    """Channels × segments × segments: the squared distance between the means, and what noise alone would give."""
-    points = points * noise_weights(np.abs(changes_of(points)).mean(0) ** 2)
-    cuts = np.column_stack([edges[segments] + 1, edges[segments + 1] - 1]).ravel()
-    counts = np.diff(cuts)[::2, None]
-    means = add_runs(points, cuts)[::2] / counts
-    variances = add_runs(points**2, cuts)[::2] / counts - means**2
-    errors = variances * POINTS_A_SAMPLE / np.maximum(counts - POINTS_A_SAMPLE, 1.5)
-    own = means[:, np.array(channels)].swapaxes(0, 1)
-    products, noise = own @ own.swapaxes(1, 2), errors[:, np.array(channels)].sum(2).T
-    squares = np.diagonal(products, axis1=1, axis2=2)
-    return squares[:, :, None] + squares[:, None] - 2 * products, noise[:, :, None] + noise[:, None] + 1e-6
+def _twins(likeness: Likeness) -> Bools:
+    """Segments × segments: whether they agree in nearly every channel."""
+    return np.asarray(((likeness.over_noise < _GRADES[-1]) | (likeness.over_usual < 0.05)).mean(0) >= 0.9)
 
 
-def _best_bicluster(alike: Bools, surprise: Floats, unused: Bools) -> tuple[float, Bools]:
-    """Grow one from each of the most surprising pairs, by turns choosing its segments and its channels."""
-    pairs = np.triu(np.tensordot(surprise, alike, 1) * np.outer(unused, unused), 1)
-    best = (0.0, unused)
-    for pair in np.argsort(-pairs, axis=None)[:8]:
-        if pairs.flat[pair] <= 0:
-            break
-        members = np.isin(np.arange(len(unused)), np.unravel_index(pair, pairs.shape))
-        own = np.asarray(alike[:, members][:, :, members].all((1, 2)))
+def _is_hidden(members: Ints, likeness: Likeness, twins: Bools) -> bool:
+    """Whether a bicluster recurs, and its segments are as unlike as any in a good share of the channels."""
+    if np.count_nonzero(np.diff(members) > 1) < 2:
+        return False
+    far = ((likeness.over_usual > 0.3) & (likeness.over_noise > _GRADES[1]))[:, members][:, :, members]
+    free = far.sum((1, 2)) > 0.6 * len(members) * (len(members) - 1)
+    return bool(free.mean() >= 0.25 and np.mean(twins[np.ix_(members, members)].sum(1) > 1) < 0.3)
+
+
+def _dependence(likeness: Likeness, labels: Ints) -> float:
+    """How well a typical channel's best partner foretells which segments are close in it, outside the biclusters."""
+    signs = np.sign(likeness.over_usual[:, np.triu((labels[:, None] != labels) | (labels < 0), 1)] - 1)
+    n_pairs = max(signs.shape[1], 1)
+    by_chance = 4 / np.sqrt(n_pairs)
+    return float(np.median(np.sort(signs @ signs.T, axis=1)[:, -2]) / n_pairs - by_chance)
+
+
+def _log_odds(over_noise: Floats) -> Floats:
+    """That two segments share a channel's behaviour, against being any two. Zero for a segment with itself."""
+    grades, apart = np.searchsorted(_GRADES, over_noise), ~np.eye(over_noise.shape[1], dtype=bool)
+    counts = (grades[:, apart, None] == np.arange(len(_CHANCES))).sum(1) + 4 * _CHANCES
+    odds = np.log(_CHANCES * counts.sum(1, keepdims=True) / counts)
+    return np.asarray(odds[np.arange(len(odds))[:, None, None], grades] * apart)
+
+
+def _biclusters(odds: Floats) -> tuple[Ints, list[float]]:
+    """One after another, from the segments that are left. Then each segment goes where it fits best."""
+    labels, evidences = np.full(odds.shape[1], -1), []
+    while (best := _best_bicluster(odds, labels < 0))[0] > (_FURTHER_EVIDENCE if evidences else _EVIDENCE):
+        labels[best[1]] = len(evidences)
+        evidences.append(best[0])
+    if evidences:
+        fits = np.array([_fits(odds, labels == label)[1] for label in range(len(evidences))])
+        labels = np.where(labels >= 0, fits.argmax(0), -1)
+    return labels, evidences
+
+
+def _fits(odds: Floats, members: Bools) -> tuple[Floats, Floats]:
+    """The members' mean log-odds in each channel of their own, and each segment's sum over those channels."""
+    each = odds[:, :, members].sum(2) / np.maximum(members.sum() - members, 1)
+    agreement = each[:, members].mean(1)
+    own = agreement > min(SHARED, agreement.max() / 2)
+    return agreement[own], each[own].sum(0)
+
+
+def _best_bicluster(odds: Floats, unused: Bools) -> tuple[float, Bools]:
+    """Grow one from each of the most surprising triples, by turns choosing its channels and its segments."""
+    best: tuple[float, Bools] = (0.0, unused)
+    left = np.flatnonzero(unused)
+    pairs = np.triu(np.maximum(odds, 0).sum(0) * np.outer(unused, unused), 1)
+    for first, second in zip(*np.unravel_index(np.argsort(-pairs, axis=None)[:16], pairs.shape), strict=True):
+        if pairs[first, second] <= 0 or (best[0] > 0 and best[1][[first, second]].all()):
+            continue
+        # A pair agrees by chance in some channels too. A third segment that agrees with both tells which count.
+        support = np.minimum(np.minimum(odds[:, first], odds[:, second]), odds[:, first, second, None])
+        members = np.isin(np.arange(len(unused)), [first, second, left[np.maximum(support, 0).sum(0)[left].argmax()]])
         for _ in range(4):
-            members = unused & (surprise[own] @ alike[own][:, :, members].mean(2) > 0.55 * surprise[own].sum())
-            count = int(members.sum())
-            shares = (alike[:, members][:, :, members].sum((1, 2)) - count) / max(count * (count - 1), 1)
-            own = shares > 0.7
-            if count < 3 or not own.any():
+            agreement, fits = _fits(odds, members)
+            members = unused & (fits > 0.2 * agreement.sum())
+            if members.sum() < 3:
                 break
         else:
-            search = _log_choices(len(unused), count) + _log_choices(len(own), int(own.sum()))
-            best = max(
-                best, ((count - 1) * float(surprise[own] @ shares[own]) - search, members), key=lambda each: each[0]
-            )
+            count, agreement = int(members.sum()), _fits(odds, members)[0]
+            search = _log_choices(len(left), count) + _log_choices(len(odds), len(agreement))
+            best = max(best, ((count - 1) * float(agreement.sum()) - search, members), key=lambda each: each[0])
     return best
 
 

@@ -7,8 +7,9 @@ from regimes.finder.decoding import cheapest_path
 from regimes.finder.levels import Level, changes_of, noise_weights, whitening
 from regimes.finder.rule import Lens, Profiles, Rule
 from regimes.finder.runs import run_edges
+from regimes.finder.subspace import shared_channels
 from regimes.finder.survey import Survey
-from regimes.runtime.arrays import Bools, Floats, Ints
+from regimes.runtime.arrays import Bools, Ints
 
 _MOST_POINTS = 0.95
 """The share of a regime's points that its scatter covers."""
@@ -70,17 +71,21 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools) -> Prof
     rows = np.bincount(labels[labels >= 0]) * float(lens.block)
     floor = np.min(np.array(scatter)[rows >= np.median(rows)], axis=0)
     wander = shares @ lens.distances(means - centres[owners])
-    return Profiles(rows, centres + survey.centre, np.maximum(scatter, floor / 2), wander)
+    shared = np.zeros((len(rows), survey.encoder.n_channels))
+    if not len(lens.projection):
+        shared = shared_channels(survey, np.where(inside, labels, -1))
+    return Profiles(rows, centres + survey.centre, np.maximum(scatter, floor / 2), wander, shared)
 
 
 def _rule(survey: Survey, level: Level, labels: Ints, inside: Bools, step: int, by_channel: bool) -> Rule:
     encoder, layout, points = survey.encoder, survey.encoder.layout, survey.points[step]
     weights = noise_weights(np.abs(changes_of(points)).mean(0) ** 2) ** 2
     steadiness = np.ones(len(layout.starts), dtype=np.float32)
-    steadiness[layout.groups[survey.live]] = level.steadiness
+    # Channels that change freely look like drift, but here they also hold regimes.
+    steadiness[layout.groups[survey.live]] = 1 if by_channel else level.steadiness
     steadiness[encoder.copies] = steadiness[encoder.originals]
     projection = np.zeros((0 if by_channel else level.projection.shape[1], len(weights)), dtype=np.float32)
-    lens = Lens(encoder, survey.blocks.length, step, weights, steadiness, projection)
+    lens = Lens(encoder, survey.blocks.length, step, weights, steadiness, survey.changing, projection)
     profiles = profiles_of(survey, lens, labels, inside)
     if not by_channel:
         projection[:, survey.live] = level.projection.T

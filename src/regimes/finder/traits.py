@@ -6,9 +6,10 @@ import numpy as np
 
 from regimes.finder.portraits import QUANTILES, Portraits, pooled
 from regimes.finder.rule import Lens, Profiles
+from regimes.finder.subspace import SHARED
 from regimes.results.outline import Outline
 from regimes.results.regime import Trait
-from regimes.runtime.arrays import Bools, Floats
+from regimes.runtime.arrays import Floats
 
 _CLEAR = 3.0
 """A channel defines a regime if it sets the regime apart by this many times its own wander there."""
@@ -16,14 +17,14 @@ _COUPLED = 0.2
 """The least correlation, or change of it, that is worth a word."""
 
 
-def traits_of(
-    lens: Lens, profiles: Profiles, portraits: Portraits, changing: Bools, outline: Outline
-) -> list[tuple[Trait, ...]]:
+def traits_of(lens: Lens, profiles: Profiles, portraits: Portraits, outline: Outline) -> list[tuple[Trait, ...]]:
     """For each regime, the most telling first. A regime that is alone has every channel, with no score."""
     channels, n_regimes, pairs = outline.channels, len(profiles.rows), lens.encoder.pairs
-    contrasts = _contrasts(lens, profiles) * changing if n_regimes > 1 else np.zeros((1, len(changing)))
+    contrasts = _contrasts(lens, profiles) * lens.changing if n_regimes > 1 else np.zeros((1, len(lens.changing)))
     traits, correlations = [], _correlations(lens, profiles.centres)
     for regime, contrast in enumerate(contrasts):
+        if profiles.shared[regime].max() > SHARED:
+            contrast = np.pad(profiles.shared[regime] * _CLEAR / SHARED, (0, len(pairs)))
         own, bonds = contrast[: len(channels)].copy(), {}
         others = np.arange(n_regimes) != regime
         rest = profiles.rows[others] @ correlations[others] / max(profiles.rows[others].sum(), 1)

@@ -120,7 +120,7 @@ def _finding(fitted: Fitted, outlines: tuple[Outline, ...], asked: int | None) -
     if asked is not None and asked > chosen:
         runs = replace(runs, confidences=runs.confidences * np.append(rule.distinctness(), 1)[runs.labels])
     portraits = fitted.portraits.merged(targets, fitted.parts.profiles.rows)
-    traits = traits_of(rule.lens, rule.profiles, portraits, fitted.changing, outlines[0])
+    traits = traits_of(rule.lens, rule.profiles, portraits, outlines[0])
     regimes = tuple(Regime(id, own, episodes_of(runs, id)) for id, own in enumerate(traits))
     segmentations = zip(segmentations_of(runs, rule, fitted.shortest), fitted.curves, strict=True)
     notes = []

@@ -30,6 +30,7 @@ def _encoder(encoder: ViewEncoder) -> None:
 def _lens(lens: Lens) -> None:
     layout = lens.encoder.layout
     require_shapes(lens, weights=layout.sums.shape, steadiness=layout.starts.shape, projection=(None, len(layout.sums)))
+    require_shapes(lens, changing=lens.steadiness.shape)
     require_finite(lens, "weights", "steadiness", "projection")
     require_within("the block", lens.block, 1, MAX_ROWS // _LONGEST_STEP)
     require_within("the step", lens.step, 1, _LONGEST_STEP)
@@ -37,13 +38,14 @@ def _lens(lens: Lens) -> None:
 
 def _profiles(profiles: Profiles) -> None:
     require_shapes(profiles, rows=(None,), centres=(len(profiles.rows), None), scatter=(len(profiles.rows), None))
-    require_shapes(profiles, wander=profiles.scatter.shape)
-    require_finite(profiles, "rows", "centres", "scatter", "wander")
+    require_shapes(profiles, wander=profiles.scatter.shape, shared=(len(profiles.rows), None))
+    require_finite(profiles, "rows", "centres", "scatter", "wander", "shared")
     require(len(profiles.rows) and (profiles.rows > 0).all(), "a regime has no rows")
 
 
 def _require_seen_through(lens: Lens, profiles: Profiles) -> None:
     require_shapes(profiles, centres=(None, len(lens.weights)), scatter=(None, len(lens.steadiness)))
+    require_shapes(profiles, shared=(None, lens.encoder.n_channels))
 
 
 def _runs(runs: Runs) -> None:
@@ -63,7 +65,6 @@ def _fitted(fitted: Fitted) -> None:
     _require_seen_through(lens, fitted.parts.profiles)
     require(len(fitted.rule.profiles.rows) <= shape[0], "there are more regimes than parts")
     require_shapes(fitted.portraits, quantiles=(*shape, QUANTILES), periods=shape, memories=shape)
-    require_shapes(fitted, changing=lens.steadiness.shape)
     require_within("the shortest episode", fitted.shortest, 1, MAX_ROWS)
 
 
