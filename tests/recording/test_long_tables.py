@@ -58,7 +58,7 @@ def test_two_columns_name_a_series():
 def test_series_with_their_own_times_are_asked_about():
     table = TURNS.rename({"what": "sensor"}).with_columns(pl.col("time") + pl.duration(seconds=pl.int_range(120) % 3))
     with pytest.raises(RegimesError, match=r"named in 'sensor'.*--series"):
-        read(table)
+        read(table.with_columns(pl.col("value") + 20 * (pl.col("sensor") == "rh")))
     assert read(table, series="none").channels == ("value",)
     assert_array_equal(read(table, series="sensor").values[2::3], WIDE.drop("time"))
 
@@ -72,6 +72,7 @@ def test_streaming_names_the_way_out(tmp_path):
 @pytest.mark.parametrize(
     "columns",
     [
+        {"site": np.random.default_rng(1).choice(["north", "south"], 40)},
         {"day": [f"d{step % 7}" for step in range(40)]},
         {"time": np.arange(40) % 10 / 10, "trial": np.repeat(list("abcd"), 10)},
         {"time": [TIMES[step // 4] for step in range(40)], "activity": np.repeat(["sit", "walk"], 20)},

@@ -99,7 +99,8 @@ def _parse_mended(lines: bytes, layout: Layout) -> Block | None:
         return None
     numeric = [column.name for column in layout.header.columns if column.numeric]
     doubtful = np.full(frame.height, not numeric)
-    for column in (frame[name] for name in numeric if frame[name].null_count()):
+    nulls = frame.null_count().row(0, named=True)
+    for column in (frame[name] for name in numeric if nulls[name]):
         doubtful |= column.is_null().to_numpy()
     doubtful[-8:] |= bool(TOTAL.search(lines[-_TAIL_BYTES:]))
     rows = np.flatnonzero(doubtful)
@@ -177,12 +178,8 @@ def _parse_cells(lines: bytes, layout: Layout) -> Block:
 
 
 def _check_fields(frame: pl.DataFrame) -> None:
-    for column in frame:
-        if (
-            column.dtype == pl.String
-            and column.estimated_size() > MAX_FIELD
-            and (column.str.len_bytes() > MAX_FIELD).any()
-        ):
+    for column in frame.select(pl.col(pl.String)):
+        if column.estimated_size() > MAX_FIELD and (column.str.len_bytes() > MAX_FIELD).any():
             raise overlong_field()
 
 

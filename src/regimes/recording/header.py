@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from regimes.recording.lengths import UNIT_OF
 from regimes.recording.numbers import check_not_thousands, decimal_mark, is_long_integer, is_missing, is_number
@@ -257,7 +257,9 @@ class _Grid:
         repeated = [column for column, name in enumerate(names) if counts[name] > 1]
         for above in range(row - 1, max(row - 4, -1), -1) if repeated else ():
             # A merged cell has its text in its first column only.
-            groups = list(accumulate([*self.rows[above], *[""] * len(names)], lambda left, cell: cell or left))
+            groups = [*self.rows[above], *[""] * len(names)]
+            for column in range(1, len(names)):
+                groups[column] = groups[column] or groups[column - 1]
             longer = {column: f"{groups[column]} {names[column]}" for column in repeated if groups[column]}
             if len(set(longer.values())) == len(repeated) and len(self.rows[above]) > repeated[-1] / 2:
                 return [longer.get(column, name) for column, name in enumerate(names)], above

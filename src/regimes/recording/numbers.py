@@ -70,7 +70,8 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     doubtful = None
     for cell in cells:
         if "," in cell or "." in cell:
-            fits = [decimal for decimal in votes if is_number(cell, decimal)]
+            fits = [decimal for decimal in votes if _NUMBER[decimal].match(cell)]
+            fits = fits or [decimal for decimal in votes if is_number(cell, decimal)]
             if len(fits) == 1:
                 votes[fits[0]] += 1
                 if abs(votes["."] - votes[","]) > 4:

@@ -35,7 +35,7 @@ def series_columns(table: Table, time: pl.Series, clock_columns: tuple[str, ...]
         return keys
     others = {*clock_columns, *resolve_names([*options.exclude, *options.channels], frame.columns, strict=False)}
     keys = [column.name for column in frame if column.name not in others and _could_name_series(column)]
-    if not keys or not _measured(table, [*keys, *clock_columns]):
+    if not keys or not (measured := _measured(table, [*keys, *clock_columns])):
         return []
     keys.sort(key=lambda name: not _NAMED.fullmatch(name))
     for names in [[name] for name in keys] + [keys] * (len(keys) > 1):
@@ -46,7 +46,8 @@ def series_columns(table: Table, time: pl.Series, clock_columns: tuple[str, ...]
         if _NUMBERED.fullmatch(name) or (_NAMED.fullmatch(name) and not key.dtype.is_numeric()):
             turns, steps = key.ne_missing(key.shift()), time.to_physical().diff()
             restarts = time.dtype.is_temporal() and (steps.filter(turns) < 0).all() and (steps > 0).any()
-            if (_takes_turns(key) or restarts) and 10 * key.n_unique() <= len(key):
+            interleaved = _takes_turns(key) and _jumps_at_turns(frame.head(_HEAD_ROWS), name, measured)
+            if (interleaved or restarts) and 10 * key.n_unique() <= len(key):
                 raise SeriesError(
                     f"The rows seem to belong to several series, named in {name!r}, that do not share their times. "
                     f"Give {name!r} to {option('series')} for a channel each, or 'none' to take the rows as they are."
@@ -129,6 +130,13 @@ def _could_name_series(column: pl.Series) -> bool:
 def _key(frame: pl.DataFrame, names: list[str]) -> pl.Series:
     texts = [pl.col(name).cast(pl.String).str.strip_chars().str.strip_suffix(".0").fill_null("") for name in names]
     return frame.select(pl.concat_str(texts, separator=" ").cast(pl.Categorical)).to_series()
+
+
+def _jumps_at_turns(frame: pl.DataFrame, key: str, measured: list[str]) -> bool:
+    """Whether some column moves much further from one name to another than under one name."""
+    values, turns = pl.col(measured).cast(pl.Float64).fill_nan(None), pl.col(key) != pl.col(key).shift()
+    across, within = values.diff().abs().filter(turns).mean(), values.diff().over(key).abs().mean()
+    return any(frame.select(across > 1.5 * within).row(0))
 
 
 def _takes_turns(key: pl.Series) -> bool:
