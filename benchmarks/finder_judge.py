@@ -25,11 +25,11 @@ from regimes.finder.choice import Candidates, Judge
 from regimes.finder.survey import survey_of
 
 SIMULATED = "simulated"
-REAL_SHARE = 0.2
+REAL_SHARE = 0.3
 """Of the training weight. More fits the collections at hand better, and a collection that was left out worse."""
-HIDDEN, NETWORKS = 16, 3
-STEPS, BATCH, RATE, DECAY = 4000, 48, 0.02, 3e-3
-NEAR_BEST = 0.06
+HIDDEN, NETWORKS = 32, 3
+STEPS, BATCH, RATE, DECAY = 8000, 48, 0.01, 1e-3
+NEAR_BEST = 0.025
 """A candidate whose ARI is this far below the best counts as 1/e as right."""
 
 
@@ -175,7 +175,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--thousands", type=int, default=10, help="of simulated recordings")
+    parser.add_argument("--thousands", type=int, default=12, help="of simulated recordings")
     arguments = parser.parse_args()
     lessons = all_lessons(arguments.data, arguments.cache, arguments.thousands)
     write_judge(fit_judge(lessons), Path(choice.__file__).with_name("judge.json"))

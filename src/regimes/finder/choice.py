@@ -25,6 +25,8 @@ MEASURES = (
     *(f"agreement {offset:+}" for offset in (-2, -1, 1, 2)),
     "agreement",
 )
+_BOLDNESS = 2.0
+"""Sharpens the chances. Fine cuts are many and alike, so together they would outvote a better coarse one."""
 _PAIRS, _PAIR_STRIDE = 4181, 2584
 """Two Fibonacci numbers, which make an even lattice of pairs of blocks."""
 
@@ -67,7 +69,7 @@ def fitted_judge() -> Judge:
 
 
 def choose(candidates: Candidates, scores: Floats) -> int:
-    return int(np.argmax(candidates.agreement @ np.exp(scores - scores.max())))
+    return int(np.argmax(candidates.agreement @ np.exp(_BOLDNESS * (scores - scores.max()))))
 
 
 def candidates_of(trees: Sequence[Tree]) -> Candidates:

@@ -39,7 +39,7 @@ def likeness_of(blocks: Floats, channels: Ints, starts: Ints, stops: Ints) -> Li
     means, errors = means @ axes, errors @ axes
 
     along = np.hstack(
-        [blocks[:, own[0] : own[-1] + 1] @ each for own, each in zip(channels, np.float32(axes), strict=True)]
+        [blocks[:, own[0] : own[-1] + 1] @ each for own, each in zip(channels, axes.astype(np.float32), strict=True)]
     )
     counts, ends = (stops - starts)[:, None], cuts.reshape(-1, 3)[:, ::2].ravel()
     scatter = add_runs(along**2, ends)[::2] / counts - (add_runs(along, ends)[::2] / counts) ** 2

@@ -130,7 +130,8 @@ def _log_odds(over_noise: Floats) -> Floats:
 
 def _biclusters(odds: Floats) -> tuple[Ints, list[float]]:
     """One after another, from the segments that are left. Then each segment goes where it fits best."""
-    labels, evidences = np.full(odds.shape[1], -1), []
+    labels: Ints = np.full(odds.shape[1], -1)
+    evidences: list[float] = []
     while (best := _best_bicluster(odds, labels < 0))[0] > (_FURTHER_EVIDENCE if evidences else _EVIDENCE):
         labels[best[1]] = len(evidences)
         evidences.append(best[0])

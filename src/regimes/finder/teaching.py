@@ -9,7 +9,7 @@ from regimes.finder.rule import Lens, Profiles, Rule
 from regimes.finder.runs import run_edges
 from regimes.finder.subspace import shared_channels
 from regimes.finder.survey import Survey
-from regimes.runtime.arrays import Bools, Ints
+from regimes.runtime.arrays import Bools, Floats, Ints
 
 _MOST_POINTS = 0.95
 """The share of a regime's points that its scatter covers."""
@@ -71,7 +71,7 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools) -> Prof
     rows = np.bincount(labels[labels >= 0]) * float(lens.block)
     floor = np.min(np.array(scatter)[rows >= np.median(rows)], axis=0)
     wander = shares @ lens.distances(means - centres[owners])
-    shared = np.zeros((len(rows), survey.encoder.n_channels))
+    shared: Floats = np.zeros((len(rows), survey.encoder.n_channels))
     if not len(lens.projection):
         shared = shared_channels(survey, np.where(inside, labels, -1))
     return Profiles(rows, centres + survey.centre, np.maximum(scatter, floor / 2), wander, shared)
