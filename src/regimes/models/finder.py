@@ -12,6 +12,7 @@ from regimes.finder.fitted import Fitted, all_labelled, episodes_of, fit, segmen
 from regimes.finder.labelling import labelled, log_likelihoods
 from regimes.finder.rule import Rule
 from regimes.finder.traits import traits_of
+from regimes.finder.tried import TriedRule
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import minimum_rows
 from regimes.models.tracking import BlockTracker, Tracker
@@ -104,7 +105,7 @@ class RegimeFinder(PredictingModel):
 
     @property
     def _rule(self) -> Rule:
-        return self.fitted_.cut(len(self.own_finding_.regimes))[0]
+        return TriedRule.of(self.fitted_, len(self.own_finding_.regimes))
 
 
 def _finding(fitted: Fitted, outlines: tuple[Outline, ...], asked: int | None) -> Finding:
