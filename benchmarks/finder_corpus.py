@@ -224,6 +224,23 @@ def unchanging(rng: Generator, channels: int) -> tuple[Array, Labels]:
     return values, np.zeros(n, dtype=int)
 
 
+def clockwork(rng: Generator, channels: int) -> tuple[Array, Labels]:
+    """Tones of whole periods with little or no noise, as people make them for a first try. Some change their pitch."""
+    n, labels = int(between(rng, 500, 40_000)), None
+    periods = np.round(between(rng, 4, min(n / 5, 1000 if rng.random() < 0.3 else 120), (rng.choice([1, 1, 2, 3]), 1)))
+    if rng.random() < 0.5:
+        periods = np.round(periods * between(rng, 0.5, 1, channels)) + 2
+    time = np.arange(n)
+    if rng.random() < 0.25:
+        order, edges = plan(rng, min(periods.max(), 120) * between(rng, 4, 12), most_regimes=4)
+        labels, periods = np.repeat(order, np.diff(edges)), np.minimum(periods, 120) + 4
+        time = np.cumsum(between(rng, 1.4, 2) ** -labels.astype(float))
+    phases = rng.choice([0, 1]) * rng.random((len(periods), channels))
+    values = np.sin(2 * np.pi * (time[:, None, None] / periods + phases)).sum(1)
+    values += rng.choice([0, 0, 0, 0.01, 0.1, 0.2]) * rng.standard_normal(values.shape)
+    return values, np.zeros(n, dtype=int) if labels is None else labels
+
+
 def disturbed(rng: Generator, values: Array, labels: Labels) -> tuple[Array, Labels]:
     """With spikes, or with odd moments between the episodes that belong to no regime."""
     edges = np.r_[0, np.flatnonzero(np.diff(labels)) + 1, len(labels)]

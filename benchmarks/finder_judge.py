@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-from finder_corpus import Array, Labels, recut, simulated, textbook
+from finder_corpus import Array, Labels, clockwork, recut, simulated, textbook
 from finder_data import BEST_PEER_AND_GOAL, labelled
 from timing import equal_threads
 
@@ -95,6 +95,12 @@ def busy_lessons(seeds: range) -> list[Lesson]:
     return lessons
 
 
+def clockwork_lessons(seeds: range) -> list[Lesson]:
+    generators = (np.random.default_rng([seed, 3]) for seed in seeds)
+    recordings = (clockwork(rng, int(rng.choice([1, 1, 2, 3]))) for rng in generators)
+    return [lesson(SIMULATED, "clockwork", seed, *each) for seed, each in zip(seeds, recordings, strict=True)]
+
+
 def fit_judge(lessons: list[Lesson]) -> Judge:
     """The mean of a few networks, which is one wider network, with the standardisation folded in."""
     lessons = [each for each in lessons if len(each.aris) > 1]
@@ -166,6 +172,7 @@ def all_lessons(data: Path, cache: Path, thousands: int) -> list[Lesson]:
     cache.mkdir(parents=True, exist_ok=True)
     lessons = cached(cache / "real.pickle", lambda: real_lessons(data))
     lessons += cached(cache / "busy.pickle", lambda: busy_lessons(range(600)))
+    lessons += cached(cache / "clockwork.pickle", lambda: clockwork_lessons(range(800)))
     for first in range(0, 1000 * thousands, 1000):
         lessons += cached(cache / f"{first}.pickle", lambda first=first: simulated_lessons(range(first, first + 1000)))
     return lessons

@@ -55,8 +55,8 @@ def main(data: Path, cache: Path) -> None:
     for name, peer in {"hmmlearn": hmm, "ruptures": ruptures_and_ward, "CLaP": clap}.items():
         paths = [cache / f"{name} {series.collection} {series.name}.npz" for series in everything]
         waiting = [(series, path) for series, path in zip(everything, paths, strict=True) if not path.exists()]
-        if waiting:
-            peer(next(series for series in everything if series.collection == "skab"))  # compiles its kernels
+        if waiting:  # a first run compiles the kernels
+            peer(min((each for each in everything if each.collection == "mocap"), key=lambda each: len(each.values)))
         for series, path in waiting:
             started = time.process_time()
             try:

@@ -12,7 +12,7 @@ from regimes.recording import Recording
 from regimes.recording.sampling import spread_rows
 from regimes.runtime.arrays import Floats, Ints
 
-SAMPLE_ROWS = 1 << 15
+SAMPLE_ROWS, _SAMPLE_VALUES = 1 << 15, 1 << 22
 PARTNERS = 2
 """The most couplings that a channel brings in, so that their number grows with the channels and not their square."""
 
@@ -42,10 +42,11 @@ def _excerpts(recordings: Sequence[Recording], dilations: Ints) -> tuple[Floats,
     """Rows × channels, and the edges of the unbroken runs in them."""
     total = sum(recording.n_rows for recording in recordings)
     length = max(128, 3 * reach_of(dilations))
+    count = min(max(SAMPLE_ROWS // length, 128), max(_SAMPLE_VALUES // (length * len(recordings[0].channels)), 32))
     parts = []
     for recording in recordings:
         slots = recording.n_rows // length
-        wanted = -(-max(SAMPLE_ROWS // length, 128) * recording.n_rows // total)
+        wanted = -(-count * recording.n_rows // total)
         runs = [np.array([slot, slot + 1]) * length for slot in spread_rows(slots, wanted)]
         if wanted >= slots:
             runs = [np.array([0, recording.n_rows])]

@@ -24,7 +24,7 @@ _MOST_LABELLED_BLOCKS = 1 << 21
 _RESOLVED = 16
 """Blocks in a typical episode, below which shorter ones are likely to be lost."""
 _ZOOM, _LONG_BLOCK = 8, 32
-_LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = 0.0, 3.0
+_LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = -1.5, 3.0
 """The logarithm of the judge's odds against a single regime."""
 
 

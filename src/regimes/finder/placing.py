@@ -95,7 +95,7 @@ class _Placing:
         plain = (steps**2).sum(1, keepdims=True) > _PLAIN_STEP
         lines = np.where(plain & (parts[:, None] <= 2), steps, lines)
         hole = np.asarray(absent & (sides.min(1, keepdims=True) < 0))
-        weights = lens.weights * np.where(lens.changing, np.float32(1), _IDLE)[encoder.layout.groups]
+        weights = np.where(lens.changing, np.float32(1), _IDLE)[encoder.layout.groups]
         cuts, changes = _best_cuts(np.ascontiguousarray(means), sizes, hole, known, lines, centres.mean(1), weights)
         return edges[np.arange(len(lows)), cuts], changes
 
@@ -107,19 +107,26 @@ def _best_cuts(
     """Between `known` regimes, cut where the parts before lean most to the first; else where the sides differ most."""
     n_windows, n_parts, width = means.shape
     cuts, changes = np.ones(n_windows, dtype=np.int64), np.zeros((n_windows, width), dtype=np.float32)
-    middle, seen, running = np.zeros((3, width), dtype=np.float32)
+    middle, seen, running, spread = np.zeros((4, width), dtype=np.float32)
     zero = np.float32(0)
     for window in range(n_windows):
-        middle[:], seen[:], running[:] = zero, zero, zero
+        middle[:], seen[:], running[:], spread[:] = zero, zero, zero, zero
         total = absent = before = absent_before = lean = 0.0
         for part in range(n_parts):
             row, size = means[window, part], sizes[window, part]
             total, absent = total + size, absent + size * hole[window, part]
             for feature in range(width):
                 middle[feature] += size * row[feature] if row[feature] == row[feature] else zero
+                spread[feature] += size * row[feature] ** 2 if row[feature] == row[feature] else zero
                 seen[feature] += size if row[feature] == row[feature] else zero
+        # Against its variance in the window, a feature that steps outweighs one that swings with a rhythm.
+        usual = zero
         for feature in range(width):
             middle[feature] /= seen[feature]
+            spread[feature] = spread[feature] / seen[feature] - middle[feature] ** 2 if seen[feature] else zero
+            usual += abs(spread[feature]) / width
+        for feature in range(width):
+            spread[feature] = weights[feature] / (abs(spread[feature]) + 0.1 * usual + 1e-6)
         best, line, between = -np.inf, lines[window], middles[window]
         for part in range(n_parts - 1):
             row, size, along, apart = means[window, part], sizes[window, part], zero, zero
@@ -130,7 +137,7 @@ def _best_cuts(
                 present = row[feature] == row[feature]
                 along += line[feature] * (row[feature] - between[feature]) if present else zero
                 running[feature] += size * (row[feature] - middle[feature]) if present else zero
-                apart += weights[feature] * running[feature] * running[feature]
+                apart += spread[feature] * running[feature] * running[feature]
             lean += size * along
             scale = total / (before * (total - before))
             score = lean if known[window] else scale * (apart + 1e9 * (absent_before - absent * before / total) ** 2)
