@@ -58,6 +58,7 @@ def tour(page: Page, file: Path) -> None:
         page.get_by_role("button", name="report.html").click()
     with _step("Data"):
         open_tab(page, "Data")
+        page.wait_for_selector(f"#data_head:has-text('{file.name}')")  # Until then, the demo's plot may be there.
         drawn(page, "data_plot")
     with _step("scatter"), redrawn(page, "data_plot"):
         page.select_option("[name=plot]", "scatter")
