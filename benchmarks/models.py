@@ -15,7 +15,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from models_carry import sessions, simple_novelties
+from models_carry import own_rows, sessions, simple_novelties
+from models_passages import passages
 from timing import best_seconds, equal_threads, processor_clock, show
 
 import regimes
@@ -121,7 +122,7 @@ def memory(method: str, n_rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--method", choices=("auto", "biclusts"), default="auto")
-    parser.add_argument("--data", type=Path, help="the folder that holds labelled/hapt")
+    parser.add_argument("--data", type=Path, help="the folder that holds labelled/")
     parser.add_argument("--stream-rows", type=int, default=100_000_000)
     parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
@@ -130,7 +131,9 @@ def main() -> None:
         parts = {
             "planted": lambda: [agreement(method, others_change) for others_change in (False, True)],
             "novelties": lambda: simple_novelties(make, SEEDS),
+            "passages": lambda: passages(make, SEEDS),
             "sessions": lambda: options.data and sessions(make, options.data),
+            "own-rows": lambda: options.data and own_rows(make, options.data),
             "speed": lambda: speed(method, Path(folder)),
             "memory": lambda: memory(method, options.stream_rows),
         }

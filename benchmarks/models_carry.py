@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from finder_data import labelled
 from timing import show
 
 from regimes import metrics
@@ -29,6 +30,14 @@ def sessions(make: Callable[[], Any], folder: Path) -> None:
     show(f"hapt: sessions, of {len(files)}, that lose more than 0.05", np.sum(own - carried > 0.05))
     show("hapt: labelled rows that the other session's model leaves unassigned", lost.mean())
     show("hapt: predict on the fitted rows agrees with labels_, at worst", agreement.min(), at_least=0.98)
+
+
+def own_rows(make: Callable[[], Any], folder: Path) -> None:
+    agreements = []
+    for series in labelled(folder):
+        model = make().fit(series.values)
+        agreements.append(np.mean(model.predict(series.values) == model.labels_))
+    show(f"{len(agreements)} real recordings: predict agrees with labels_, at worst", min(agreements), at_least=0.98)
 
 
 def level(height: float, spread: float = 1.0) -> Callable[[np.random.Generator], np.ndarray]:

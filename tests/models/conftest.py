@@ -28,13 +28,24 @@ def ride():
 def _fitted(ride):
     table, _ = ride()
     return {
+        "RegimeFinder": regimes.RegimeFinder(3).fit(table),
         "BiclusTS": regimes.BiclusTS(60, 20, threshold=0.3, delta=0.03).fit(table),
         "DriftModel": regimes.DriftModel(3, features="level", reference=500).fit(table),
     }
 
 
+@pytest.fixture(params=["RegimeFinder", "BiclusTS"])
+def model(_fitted, request):
+    return copy(_fitted[request.param])
+
+
 @pytest.fixture
-def model(_fitted):
+def finder(_fitted):
+    return copy(_fitted["RegimeFinder"])
+
+
+@pytest.fixture
+def biclusts(_fitted):
     return copy(_fitted["BiclusTS"])
 
 

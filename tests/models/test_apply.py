@@ -7,6 +7,7 @@ import pytest
 
 import regimes
 from regimes import RegimesError, metrics
+from regimes.finder.weighing import nearest_mixture
 from regimes.presentation import exports
 
 FIT = "--method biclusts --window 60 --jump 20 --threshold 0.3 --delta 0.03"
@@ -31,9 +32,9 @@ def test_channels_are_matched_by_name(model, ride):
         model.predict(new.gather_every(2))
 
 
-def test_a_changed_description_cannot_reach_the_kernels(model, ride):
+def test_a_changed_description_cannot_reach_the_kernels(biclusts, ride):
     with pytest.raises(RegimesError, match="Fit it again"):
-        model.set_params(description="spectrum").predict(ride()[0])
+        biclusts.set_params(description="spectrum").predict(ride()[0])
 
 
 def test_weights_show_a_gradual_passage(model, ride):
@@ -117,3 +118,64 @@ def test_score_keeps_the_truth_out_of_the_channels(model, ride, command, names):
         assert scores["channels"] == ["HR", "speed", "tilt"]
         assert scores["n_scored"] == len(truth) - 100
         assert scores["ari"] == pytest.approx(metrics.ari(truth[100:], model.labels_[100:]))
+
+
+@pytest.mark.parametrize("others_change", [False, True])
+def test_the_finder_leaves_an_unseen_planted_regime_unassigned(others_change):
+    planted = regimes.simulate.planted(12, 5, 80, one_off_share=0, others_change=others_change, seed=3)
+    (first, new), (truth, new_truth) = (np.array_split(each, 2) for each in (planted.recording.values, planted.labels))
+    unassigned = regimes.RegimeFinder().fit(first[truth != 4]).predict(new) == -1
+    assert unassigned[new_truth == 4].mean() >= 0.9
+    assert unassigned[new_truth != 4].mean() <= 0.05
+
+
+def test_weights_follow_a_sliding_level(finder, ride):
+    first, second = (ride((regime,) * 10, seed=regime)[0] for regime in (0, 1))
+    theta = np.linspace(0, 1, len(first))
+    drift = finder.drift(first.with_columns(first[name] + theta * second[name].mean() for name in first.columns[1:]))
+    assert np.sqrt(np.mean((drift.weights.at(np.arange(len(theta)))[:, 1] - theta) ** 2)) < 0.1
+    assert not drift.notes
+
+
+def test_weights_step_with_many_episodes_and_skip_the_unknown(model, ride):
+    new, truth = ride((0, 1, 2, 1, 0, 2) * 8 + (3,) * 12, seed=1)
+    drift = model.drift(new.with_columns(pl.col("HR") + 1000 * (truth == 3), pl.col("tilt") + 1000 * (truth == 3)))
+    assert np.mean((drift.weights.at(np.arange(len(truth))).argmax(1) == truth)[truth < 3]) > 0.95
+    assert drift.notes[0].startswith("20% of the rows fit no regime")
+
+
+def test_weights_need_fifty_rows(model, ride):
+    table = ride((1,))[0]
+    assert (model.drift(table[:50]).weights.at(np.arange(50)).argmax(1) == 1).all()
+    with pytest.raises(RegimesError, match="at least 50 rows"):
+        model.drift(table[:40])
+
+
+def test_a_channel_that_happens_to_rise_is_no_clock(model, ride):
+    table = ride((1,))[0][:, 1:].with_columns(HR=np.linspace(4, 6, 600))
+    assert model.apply(table).outlines[0].rate is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_nearest_mixture_is_the_best_on_a_grid(seed):
+    points = np.random.default_rng(seed).normal(0.3, 1, (3, 4))
+    grid = np.array([(a, b, 200 - a - b) for a in range(201) for b in range(201 - a)]) / 200
+    np.testing.assert_allclose(nearest_mixture(points), grid[((grid @ points) ** 2).sum(1).argmin()], atol=0.02)
+
+
+@pytest.mark.parametrize("fit", ["find a.csv --n-regimes 3", f"find a.csv {FIT}", "drift a.csv --reference 500"])
+def test_a_model_remembers_its_fillers(ride, command, fit):
+    for name, seed in (("a.csv", 0), ("b.csv", 1)):
+        table, _ = ride(seed=seed)
+        filled = np.random.default_rng(seed).random(len(table)) < 0.3
+        table.with_columns(HR=np.where(filled, -9999.9, table["HR"])).write_csv(name)
+    assert command(f"{fit} --na-values -9999.9,ERR --out fit")[0] == 0
+    for line in ("apply fit/model.regimes b.csv --json", "watch fit/model.regimes b.csv --no-follow"):
+        assert command(line) == command(f"{line} --na-values -9999.9")
+    model, clean = regimes.load("fit/model.regimes"), regimes.read("b.csv", na_values=-9999.9)
+    result = model.transform if fit.startswith("drift") else model.predict
+    table = pl.read_csv("b.csv")
+    for raw in (table, regimes.read("b.csv"), regimes.read("b.csv", stream=True)):
+        np.testing.assert_allclose(result(raw), result(clean), atol=1e-6)
+    assert model.monitor().update(table) == model.monitor().update(clean) != []
+    assert table["HR"].min() == -9999.9

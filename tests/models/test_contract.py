@@ -1,7 +1,6 @@
 """What holds for every estimator: scikit-learn's conventions, as far as they make sense for ordered rows."""
 
 import io
-from importlib.util import find_spec
 
 import joblib
 import numpy as np
@@ -33,22 +32,28 @@ class Lengthened:
         short = isinstance(X, list | np.ndarray) or hasattr(X, "__array__")
         return super().fit(np.repeat(np.asarray(X), 8, axis=0) if short and len(np.asarray(X)) > 1 else X)
 
+
+class DriftModel(Lengthened, regimes.DriftModel):
     def fit_transform(self, X, y=None):
         return self.fit(X).transform(X)
 
 
-class DriftModel(Lengthened, regimes.DriftModel):
+class RegimeFinder(Lengthened, regimes.RegimeFinder):
+    pass
+
+
+class Segmenter(Lengthened, regimes.Segmenter):
     pass
 
 
 ESTIMATORS = [
+    regimes.RegimeFinder(),
+    regimes.Segmenter(),
     regimes.BiclusTS(),
     regimes.Segmenter("scan"),
     regimes.DriftModel(2, method="annealing", window=5),
     *(each() for each in (classical.ChengChurch, classical.XMotifs, classical.Plaid, classical.Bimax, classical.Quest)),
 ]
-if find_spec("regimes.models.finder"):
-    ESTIMATORS.append(regimes.RegimeFinder())
 
 
 def result(fitted):
@@ -61,8 +66,9 @@ def result(fitted):
 @pytest.mark.parametrize("estimator", [*ESTIMATORS, regimes.UOFC(), regimes.DeterministicAnnealing()], ids=repr)
 def test_scikit_learns_checks(estimator):
     of_recordings = estimator in ESTIMATORS
-    if isinstance(estimator, regimes.DriftModel):
-        estimator = DriftModel(**estimator.get_params())
+    for lengthened in (DriftModel, RegimeFinder, Segmenter):
+        if type(estimator) in lengthened.__bases__:
+            estimator = lengthened(**estimator.get_params())
     checks = check_estimator(estimator, expected_failed_checks=LEFT_OUT if of_recordings else None, on_fail=None)
     assert {each["check_name"]: each["exception"] for each in checks if each["status"] == "failed"} == {}
     assert sum(each["status"] == "passed" for each in checks) >= 30

@@ -74,3 +74,34 @@ def test_time_spent_counts_the_labels_of_each_recording(ride):
         assert own["rows"].to_list() == [np.sum(labels == regime) for regime in own["regime"]]
         assert own["seconds"].sum() == pytest.approx(len(labels) / 10)
     assert (model.labels_[0] == -1).any()
+
+
+def test_edit_recuts_a_finder(finder, biclusts, ride, command):
+    finder.save("m.regimes")
+    biclusts.save("b.regimes")
+    new, _ = ride(seed=1)
+    assert len(json.loads(command("edit m.regimes --n-regimes 2 --json")[1])["regimes"]) == 2
+    np.testing.assert_array_equal(regimes.load("m.regimes").predict(new), finder.recut(2).predict(new))
+    assert command("edit m.regimes --n-regimes auto")[0] == 0
+    np.testing.assert_array_equal(regimes.load("m.regimes").labels_, finder.recut(None).labels_)
+    command("edit m.regimes --rename 0=rest")
+    for line, message in {
+        "m.regimes --n-regimes 2": "drop the model's names",
+        "m.regimes --n-regimes 2 --merge 0,1": "Run it first",
+        "m.regimes --n-regimes 99": "at most",
+        "m.regimes --n-regimes two": "whole number",
+        "b.regimes --n-regimes 2": "default method",
+    }.items():
+        status, _, errors = command(f"edit {line}")
+        assert status == 2
+        assert message in errors
+    assert command("edit m.regimes --n-regimes 2 --out n.regimes")[0] == 0
+    assert [regimes.load(path).regimes_[0].name for path in ("m.regimes", "n.regimes")] == ["rest", None]
+
+
+def test_probabilities_follow_a_merge(finder, ride):
+    new, _ = ride((2, 3, 0), seed=1)
+    before = finder.predict_proba(new)
+    after = finder.merge(0, 2).predict_proba(new)
+    np.testing.assert_allclose(after, np.c_[before[:, 0] + before[:, 2], before[:, 1], before[:, 3]])
+    np.testing.assert_array_equal(after.argmax(1), finder.predict(new) % 3)

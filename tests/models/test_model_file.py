@@ -59,6 +59,7 @@ def test_a_new_process_gives_identical_results(model, drift_model, ride, path, t
 @pytest.mark.parametrize(
     "estimator",
     [
+        regimes.RegimeFinder(2, timedelta(seconds=6)),
         regimes.BiclusTS(timedelta(seconds=6), "2s", per_channel={"HR": {"window": 80}}, scaling="zscore"),
         regimes.BiclusTS(boundaries=[600, 1200], description="mean", delta=np.float64(0.1)),
         regimes.DriftModel(2, features="rhythm"),
@@ -77,10 +78,12 @@ def test_settings_and_zoned_times_come_back_whole(estimator, ride, tmp_path):
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
 
 
-def test_the_size_does_not_follow_the_rows(path, tmp_path):
+def test_the_size_does_not_follow_the_rows(model, path, tmp_path):
     values = np.random.default_rng(0).normal(size=(300_000, 3)) + np.repeat([0, 5, 0, 5], 75_000)[:, None]
-    regimes.BiclusTS(60, 20).fit(values).save(tmp_path / "long")
-    assert (tmp_path / "long").stat().st_size < 2 * path.stat().st_size < 100_000
+    (regimes.BiclusTS(60, 20) if isinstance(model, regimes.BiclusTS) else regimes.RegimeFinder()).fit(values).save(
+        tmp_path / "long"
+    )
+    assert (tmp_path / "long").stat().st_size < 2 * path.stat().st_size < 200_000
 
 
 def test_a_failed_save_leaves_the_earlier_file(model, path, monkeypatch):
@@ -144,11 +147,11 @@ def test_what_inflates_past_the_limit_is_never_held(path, monkeypatch):
         assert peak < 1 << 22
 
 
-@pytest.mark.parametrize("which", ["model", "drift_model"])
+@pytest.mark.parametrize("which", ["finder", "biclusts", "drift_model"])
 def test_no_array_can_change_its_shape_unnoticed(which, request, ride, tmp_path):
     """Each array in turn loses an entry along each axis. The file is refused, or the change is harmless."""
     fitted, path, (new, _) = request.getfixturevalue(which), tmp_path / "m", ride((0, 1))
-    result = "predict" if which == "model" else "transform"
+    result = "transform" if which == "drift_model" else "predict"
     expected = getattr(fitted, result)(new)
     refused = 0
     fitted.save(path)
@@ -183,10 +186,15 @@ def test_no_array_can_change_its_shape_unnoticed(which, request, ride, tmp_path)
         ("prototype", lambda node: node["fields"].update(radius="wide"), "wrong type"),
         ("scan-windows", lambda node: node["fields"].update(jump=0), "window is out of range"),
         ("value-encoder", lambda node: node["fields"]["bases"].pop(), "other channels"),
+        ("lens", lambda node: node["fields"].update(step=0), "step is out of range"),
+        ("view-encoder", lambda node: node["fields"]["dilations"].update(offset=0), "dilation"),
+        ("fitted-finder", lambda node: node["fields"].update(shortest=0), "shortest episode is out of range"),
         ("naming", lambda node: node["fields"].update(targets=[0, 1, 9]), "other regimes"),
     ],
 )
-def test_inconsistent_files_are_refused(path, type_name, change, message):
+def test_inconsistent_files_are_refused(biclusts, finder, tmp_path, type_name, change, message):
+    path = tmp_path / "m"
+    (finder if type_name in ("lens", "view-encoder", "fitted-finder") else biclusts).save(path)
     document, arrays = members(path)
     change(next(node for node in nodes(document) if node.get("type") == type_name))
     write(path, document, arrays)

@@ -9,14 +9,17 @@ import regimes
 from regimes import RegimesError
 from regimes.density.passes import block_sums, grid_edges
 from regimes.density.views import lagged
+from regimes.models import biclusts_live
 from regimes.models.monitor import RegimeMonitor
-from regimes.models.tracking import BlockTracker
+from regimes.models.tracking import BlockTracker, LastingTracker
 
 
 def followed(monitor, values, size, time=None):
     events = []
     for start in range(0, len(values), size):
-        new = monitor.update(values[start : start + size], time=None if time is None else time[start : start + size])
+        rows = values[start : start + size]
+        rows = regimes.Recording(rows, monitor.channels) if isinstance(rows, np.ndarray) else rows
+        new = monitor.update(rows, time=None if time is None else time[start : start + size])
         assert all(start - getattr(event, "certain", event.row) <= monitor.delay for event in new)
         events += new
     return events + monitor.flush()
@@ -78,11 +81,11 @@ class LateSign:
 
 
 @pytest.mark.parametrize("size", [1, 7, 1000])
-def test_blocks_are_those_of_a_batch_pass(model, ride, size):
+def test_blocks_are_those_of_a_batch_pass(finder, ride, size):
     new = paused(ride)
     edges = grid_edges(new.stretches, 16)
     expected = np.repeat(np.where(block_sums(new, edges, Swing(), 3, 2) > 0, 1, -1), np.diff(edges))
-    monitor = RegimeMonitor(model.finding_.outlines[0], BlockTracker(Swing(), 16, LateSign()), model.naming_)
+    monitor = RegimeMonitor(finder.finding_.outlines[0], BlockTracker(Swing(), 16, LateSign()), finder.naming_)
     np.testing.assert_array_equal(labels_from(followed(monitor, new.values, size, new.time), len(new)), expected)
 
 
@@ -95,7 +98,7 @@ def test_rows_come_in_any_form(model, ride):
     monitor, buffer = model.monitor(), np.empty(3)
     events = [event for row in table[:100].iter_rows(named=True) for event in monitor.update(row)]
     for *buffer[:], stamp in table[100:].select("HR", "speed", "tilt", "at").iter_rows():
-        events += monitor.update(buffer, time=stamp)
+        events += monitor.update(regimes.Recording(buffer[None], monitor.channels), time=stamp)
     assert events + monitor.update([]) + monitor.flush() == expected
 
 
@@ -117,19 +120,77 @@ def test_other_channels_and_rates_are_refused(model, ride):
     table, _ = ride((0, 1))
     with pytest.raises(RegimesError, match="no channel 'tilt'"):
         model.monitor().update(table.drop("tilt"))
-    with pytest.raises(RegimesError, match="4 column"):
+    with pytest.raises(RegimesError, match="an array has none"):
         model.monitor().update(table.to_numpy())
     with pytest.raises(RegimesError, match="the stream has 5"):
         model.monitor().update(table.gather_every(2))
 
 
-@pytest.mark.parametrize("which", ["model", "drift_model"])
+@pytest.mark.parametrize("which", ["finder", "biclusts", "drift_model"])
 def test_memory_stays_flat(which, ride, request):
     values = ride((0, 0, 0, 0, 0))[0][:, 1:].to_numpy()
     monitor, held = request.getfixturevalue(which).monitor(), []
     tracemalloc.start()
     for _ in range(30):
-        monitor.update(values, source_rows=np.arange(len(values)))
+        monitor.update(regimes.Recording(values, monitor.channels), source_rows=np.arange(len(values)))
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[-1] - held[14] < 2 * values.nbytes
+
+
+def test_arrays_are_taken_as_predict_takes_them(finder, ride):
+    values = ride((0, 1, 0, 1))[0][:, 1:].to_numpy()
+    padded = np.insert(values, 1, 7.0, axis=1)
+    unnamed = regimes.RegimeFinder(2).fit(padded)
+    for model, rows, message in (
+        (finder, values, "an array has none"),
+        (unnamed, values, "3 features, but .* expecting 4"),
+        (unnamed, np.c_[padded, values].tolist(), "7 features, but .* expecting 4"),
+    ):
+        for call in (model.predict, model.monitor().update):
+            with pytest.raises(RegimesError, match=message):
+                call(rows)
+    monitor = unnamed.monitor()
+    events = [event for row in padded[:50] for event in monitor.update(row)] + monitor.update(padded[50:])
+    assert np.mean(labels_from(events + monitor.flush(), len(padded)) == unnamed.predict(padded)) > 0.98
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+@pytest.mark.parametrize("shortest", [2, 32, 50])
+def test_briefer_runs_than_the_shortest_are_unassigned(finder, ride, size, shortest):
+    new, outline = paused(ride), finder.finding_.outlines[0]
+    plain, lasting = (BlockTracker(Swing(), 16, LateSign()) for _ in range(2))
+    events = followed(RegimeMonitor(outline, plain, finder.naming_), new.values, 1000, new.time)
+    lengths = np.diff([event.row for event in events], append=len(new))
+    expected = np.where(np.repeat(lengths, lengths) >= shortest, labels_from(events, len(new)), -1)
+    monitor = RegimeMonitor(outline, LastingTracker(lasting, 16, shortest), finder.naming_)
+    np.testing.assert_array_equal(labels_from(followed(monitor, new.values, size, new.time), len(new)), expected)
+
+
+def test_min_duration_holds_live(ride):
+    model = regimes.RegimeFinder(3, "30s").fit(ride()[0])
+    new = ride((0, 1, 2), seed=1)[0][:, 1:]
+    new = pl.concat([new[:800], new[1200:]])
+    assert [event.regime for event in followed(model.monitor(), new, 100)] == [0, -1, 2]
+    assert model.predict(new)[[300, 700, 1100]].tolist() == [0, -1, 2]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"overlap": True}, {"scan": "paper"}, {"min_duration": 250, "threshold": 0.1}, {"scaling": "minmax"}],
+    ids=str,
+)
+def test_biclusts_gives_the_same_events_from_blocks_as_from_rows(settings, monkeypatch):
+    first, new = np.array_split(regimes.simulate.planted(6, 3, 40, seed=5).recording.values, 2)
+    model = regimes.BiclusTS(120, 40, **{"threshold": 0.4, "delta": 0.03, **settings}).fit(first)
+    new = new[:8000].copy()
+    new[1000:1300, 2], new[5000:5500, 0], new[6000:6400] = np.nan, 1e3, np.nan
+    quick = model._tracker()
+    assert isinstance(quick, BlockTracker)
+    blocks = quick._labeller._segments
+    monkeypatch.setattr(biclusts_live, "common_block", lambda *_: None)
+    slow = model._tracker()
+    slow._step, slow._margin, slow._wait = (40 * each for each in (blocks._step, blocks._margin, blocks._wait))
+    events = [followed(RegimeMonitor(model._outline, each, model.naming_), new, 700) for each in (quick, slow)]
+    assert events[0] == events[1]
+    assert len(events[0]) > 5

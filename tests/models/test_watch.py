@@ -93,10 +93,13 @@ def test_watch_prints_the_episodes_of_apply(model, drift_model, ride, command):
     model.rename({1: "run"}).save("m.regimes")
     drift_model.save("d.regimes")
     ride((0, 1, 3), seed=1)[0].write_csv("a.csv")
-    assert [json.loads(line) for line in command("watch m.regimes a.csv --no-follow")[1].splitlines()] == [
-        {"event": "regime", "row": 0, "time": 0, "source_row": 0, "regime": 0, "name": None},
-        {"event": "regime", "row": 600, "time": 60, "source_row": 600, "regime": 1, "name": "run"},
-        {"event": "unknown", "row": 1200, "time": 120, "source_row": 1200, "regime": -1, "name": None},
+    events = [json.loads(line) for line in command("watch m.regimes a.csv --no-follow")[1].splitlines()]
+    rows = [event["row"] for event in events]
+    assert rows == pytest.approx([0, 600, 1200], abs=15)
+    kinds = [("regime", 0, None), ("regime", 1, "run"), ("unknown", -1, None)]
+    assert events == [
+        {"event": kind, "row": row, "time": row / 10, "source_row": row, "regime": regime, "name": name}
+        for row, (kind, regime, name) in zip(rows, kinds, strict=True)
     ]
     assert json.loads(command("watch d.regimes a.csv --no-follow")[1].splitlines()[0])["event"] == "drift"
     assert "the stream has 50" in command("watch m.regimes a.csv --rate 50")[2]

@@ -12,6 +12,7 @@ from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
+    from regimes.models.conventions import FittedOnRecordings
     from regimes.recording import Recording
 
 
@@ -42,7 +43,7 @@ def apply(
     has_regimes = isinstance(fitted, PredictingModel)
     if (drift or not has_regimes) and (output.labels or output.bids):
         raise RegimesError("--labels and --bids are for labels, and this gives weights. Drop them.")
-    reading = for_channels(reading, fitted.feature_names_in_.tolist())
+    reading = for_model(reading, fitted)
     with working():
         if drift or not has_regimes:
             weigh = fitted.drift if has_regimes else fitted.apply
@@ -70,12 +71,15 @@ def _at_rate(rate: float | None, recording: "Recording") -> "Recording":
     return recording
 
 
-def for_channels(reading: Reading, channels: list[str]) -> Reading:
-    """The options that read exactly a model's channels, even one that is constant in the new file."""
+def for_model(reading: Reading, fitted: "FittedOnRecordings") -> Reading:
+    """The options that read exactly a model's channels, even one that is constant here, and with its fillers."""
+    channels = fitted.feature_names_in_.tolist()
     excluded = {part.strip() for entry in reading.exclude or () for part in (entry, *entry.split(","))}
     if needed := [channel for channel in channels if channel in excluded]:
         raise RegimesError(f"The model needs the channel {needed[0]!r}. Drop it from --exclude, or fit without it.")
     chosen = {part.strip() for entry in reading.channels or () for part in (entry, *entry.split(","))}
     if chosen and (needed := [channel for channel in channels if channel not in chosen]):
         raise RegimesError(f"The model needs the channel {needed[0]!r}. Drop --channels: the model chooses them.")
-    return replace(reading, channels=channels)
+    # A comma would split a filler in two. The model itself takes out such a number.
+    fillers = [text for text in fitted.na_values_ if "," not in text]
+    return replace(reading, channels=channels, na_values=[*(reading.na_values or ()), *fillers] or None)

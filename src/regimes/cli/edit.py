@@ -1,13 +1,16 @@
 """`regimes edit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from regimes.cli.output import print_json, print_lines
 from regimes.cli.terminal import note
 from regimes.runtime.errors import RegimesError
+
+if TYPE_CHECKING:
+    from regimes.models.base import PredictingModel
 
 
 def edit(
@@ -16,10 +19,11 @@ def edit(
     *,
     rename: Annotated[list[str] | None, Parameter(name=("--rename", "--name"))] = None,
     merge: list[str] | None = None,
+    n_regimes: str | None = None,
     out: Path | None = None,
     json: bool = False,
 ) -> None:
-    """Name or merge a model's regimes, and list them. All ids are those from before the command.
+    """Name, merge or recut a model's regimes, and list them. All ids are those from before the command.
 
     Parameters
     ----------
@@ -29,6 +33,8 @@ def edit(
         A regime and its new name, as in 0=walking; 0= takes the name away. May be repeated.
     merge
         Regimes to make one, by id or name, as in 1,3. Later ids close up. May be repeated.
+    n_regimes
+        Cut the default method's model into this many regimes, without the data; auto for its own choice.
     out
         Write the changed model to this file.
     json
@@ -42,6 +48,8 @@ def edit(
     fitted = load(model)
     if not isinstance(fitted, PredictingModel):
         raise RegimesError(f"{model} is a drift model, which has sources and no regimes to name or merge.")
+    if n_regimes is not None:
+        _recut(fitted, n_regimes, edits=bool(rename or merge), in_place=out is None)
     before = fitted.naming_
 
     def now(key: str) -> int:
@@ -61,7 +69,7 @@ def edit(
         if names.setdefault(now(key), name) != name:
             raise RegimesError(f"One regime is given two names, {names[now(key)]!r} and {name!r}. Keep one.")
     fitted.rename(names)
-    if out is not None or fitted.naming_ != before:
+    if out is not None or n_regimes is not None or fitted.naming_ != before:
         fitted.save(out or model)
     if moves := [f"{old} is now {new}" for old in range(len(before.names)) if (new := now(str(old))) != old]:
         note(f"Regime {', '.join(moves)}.")
@@ -69,3 +77,21 @@ def edit(
         print_json(finding_document(fitted.finding_))
     else:
         print_lines(regime_lines(fitted.finding_))
+
+
+def _recut(fitted: "PredictingModel", count: str, *, edits: bool, in_place: bool) -> None:
+    from regimes.models.finder import RegimeFinder
+    from regimes.results.naming import Naming
+
+    if not isinstance(fitted, RegimeFinder):
+        raise RegimesError("Only the default method's models can be recut. Use --merge, or fit again.")
+    if edits:
+        raise RegimesError("--n-regimes gives the regimes new ids. Run it first, then name or merge them.")
+    if count != "auto" and not count.isdecimal():
+        raise RegimesError(f"--n-regimes is a whole number or auto, not {count!r}.")
+    own, naming = fitted.own_finding_, fitted.naming_
+    fitted.recut(None if count == "auto" else int(count))
+    if in_place and naming != Naming.unchanged(own):
+        raise RegimesError("That would drop the model's names and merges. Give --out FILE for the recut model.")
+    for remark in fitted.finding_.notes:
+        note(remark)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from regimes.cli.apply import for_channels
+from regimes.cli.apply import for_model
 from regimes.cli.output import print_json
 from regimes.cli.reading import File, Reading
 from regimes.cli.terminal import note
@@ -38,6 +38,7 @@ def watch(
     """
     from regimes.models.model_file import load
     from regimes.presentation.summary import counted
+    from regimes.recording import Recording
     from regimes.recording.following import arriving
     from regimes.recording.formats import name_of
     from regimes.recording.live_text import live_rows
@@ -47,15 +48,17 @@ def watch(
         raise RegimesError("watch follows delimited text, which has no sheets or variables.")
     if reading.stream is not None or reading.scheduler:
         raise RegimesError("watch reads each line here as it comes. Drop --stream and --scheduler.")
-    monitor = load(model).monitor()
-    options = Options(**for_channels(reading, list(monitor.channels)).options)
+    fitted = load(model)
+    monitor = fitted.monitor()
+    options = Options(**for_model(reading, fitted).options)
     monitor.check_rate(options.rate)
     name = name_of(file)
     pace = f"Events come at most {counted(monitor.delay, 'row')} late." if monitor.delay else "Alarms come at once."
     note(f"Watching {name}. {pace}")
     try:
         for rows in live_rows(arriving(file, follow), options, lambda message: note(f"{name}: {message}")):
-            _print(monitor.update(rows.values, time=rows.time, source_rows=rows.source_rows))
+            named = Recording(rows.values, monitor.channels)
+            _print(monitor.update(named, time=rows.time, source_rows=rows.source_rows))
     except RegimesError as error:
         _print(monitor.flush())
         raise RegimesError(f"{name}: {error}") from error

@@ -13,7 +13,7 @@ from regimes.finder.holes import long_hole
 from regimes.finder.placing import placed
 from regimes.finder.rule import Lens, Rule, chances
 from regimes.finder.runs import Runs, run_edges
-from regimes.finder.windows import POINTS_A_SAMPLE, Smoother
+from regimes.finder.windows import Smoother
 from regimes.recording import Recording
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.blas import serial_blas
@@ -44,15 +44,6 @@ def labelled(recording: Recording, rule: Rule, shortest: int, means: Floats | No
     runs = runs.relabelled(np.arange(len(rule.profiles.rows)))
     probabilities = _probabilities(costs, edges[points], runs)
     return replace(runs, confidences=probabilities[np.arange(len(probabilities)), runs.labels]), probabilities
-
-
-def log_likelihoods(recording: Recording, rule: Rule) -> tuple[Ints, Floats]:
-    """The rows at which points start, and points × regimes; NaN where a point is missing or far out of range."""
-    edges, firsts = _grid(recording, rule.lens)
-    parts = streamed_points(streamed_means(recording, rule.lens.encoder, edges), firsts, rule.lens)
-    misfits, radii = map(np.concatenate, zip(*(rule.misfits(points) for _, points in parts), strict=True))
-    logs = np.where(np.isfinite(radii).any(1, keepdims=True), -misfits / (2 * POINTS_A_SAMPLE), np.nan)
-    return edges[point_blocks(firsts, rule.lens.step)[0]], logs
 
 
 def _grid(recording: Recording, lens: Lens) -> tuple[Ints, Ints]:

@@ -12,6 +12,7 @@ from regimes.runtime.arrays import Floats
 
 _FEWEST_EPISODES = 3
 _WANDER_REACH = 8.0
+_OWN_CHANNELS = 0.7
 _PRIOR_POINTS = 20.0
 """A regime of this many points is allowed the whole recording's scatter besides its own; one of more, less."""
 
@@ -31,6 +32,8 @@ class TriedRule(Rule):
         doubt = _PRIOR_POINTS * lens.block * lens.step / own.rows[:, None]
         # The farthest of many channels lies farther out than that of few.
         limits = (1 + np.log(whole.size) / 5) * own.scatter + _WANDER_REACH * own.wander + doubt * whole + 1e-3
+        # A bicluster has only its own channels to know a stranger by, so the noise of the others is not allowed for.
+        limits[:, : lens.encoder.n_channels][own.shared > 0] *= _OWN_CHANNELS
         # An odd episode hardly shows in the averages, but it is a part of its own, and must stay inside.
         np.maximum.at(limits, targets, parts.scatter + lens.distances(parts.centres - own.centres[targets]))
         labels = fitted.parts.runs.relabelled(targets).labels

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -127,7 +129,8 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
 
     @property
     def _outline(self) -> Outline:
-        return self._fitted.outlines[0]
+        first, *_ = outlines = self._fitted.outlines
+        return replace(first, fillers=tuple(dict.fromkeys(text for each in outlines for text in each.fillers)))
 
 
 class PredictingModel(Saved, RegimeModel):
@@ -142,8 +145,13 @@ class PredictingModel(Saved, RegimeModel):
         """A fresh tracker, which labels live rows as `_label` would."""
 
     @abstractmethod
-    def _log_likelihoods(self, recording: Recording) -> tuple[Ints, Floats]:
-        """The edges of items, from 0 to the last row, and items × regimes; NaN where an item fits no regime."""
+    def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
+        """The regimes' shares of each block between `edges`; NaN where a block fits none."""
+
+    @property
+    def _finest_block(self) -> int:
+        """The fewest rows whose mixture can be told."""
+        return 1
 
     def apply(self, X: Any) -> Finding:
         """The fitted regimes in new data, with their episodes there. Channels are matched by name."""
@@ -160,8 +168,9 @@ class PredictingModel(Saved, RegimeModel):
 
         if not self.regimes_:
             raise RegimesError("The model has no regime to weigh.")
+        own = self._unedited
         drifts = [
-            regime_drift(self.finding_, self.naming_.targets, each, *self._unedited._log_likelihoods(each))
+            regime_drift(self.finding_, self.naming_.targets, each, own._finest_block, partial(own._mixtures, each))
             for each in self._matched(X)
         ]
         return drifts if is_several(X) else drifts[0]

@@ -165,10 +165,10 @@ class BiclusTS(PredictingModel):
     def _tracker(self) -> Tracker:
         return biclusts_live.tracker(*self._rule, self.finding_)
 
-    def _log_likelihoods(self, recording: Recording) -> tuple[Ints, Floats]:
+    def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
         if self.description != "distribution":
             raise RegimesError(f"Weights need regimes that were told by distribution, not by {self.description}.")
-        return biclusts_live.log_likelihoods(self.scanner_.encoder, self.prototypes_, self.background_, recording)
+        return biclusts_live.mixtures(self.scanner_.encoder, self.prototypes_, self.background_, recording, edges)
 
     @property
     def _rule(self) -> tuple[Scanner, tuple[Prototype, ...], str, bool]:

@@ -1,4 +1,4 @@
-"""What a fitted BiclusTS needs beyond labelling whole recordings: a live tracker, and its regimes' likelihoods."""
+"""What a fitted BiclusTS needs beyond labelling whole recordings: a live tracker, and its regimes' shares."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ import numpy as np
 from regimes.biclustering.segments import Prototype, Segments, assigned
 from regimes.density.sampling import spread_rows, take_rows
 from regimes.density.summaries import Summariser, ValueEncoder
-from regimes.models.tracking import SegmentTracker
+from regimes.models.biclusts_blocks import BlockClassifier, common_block
+from regimes.models.tracking import BlockTracker, SegmentLabeller, SegmentTracker, Tracker
 from regimes.recording import Recording
 from regimes.results.finding import UNASSIGNED, Finding
 from regimes.results.segmentation import Segmentation
@@ -22,6 +23,7 @@ _WEIGHED_VALUES = 1 << 21
 _LEAST_DENSITY = 0.005
 """As a share of the recording's highest: below it the estimates are ripple."""
 _STRANGE = -3.0
+_ROUNDS = 20
 
 
 def classified(
@@ -36,9 +38,7 @@ def classified(
     return segments, assigned(segments, known, overlap), segmentations
 
 
-def tracker(
-    scanner: Scanner, known: Sequence[Prototype], description: str, overlap: bool, fitted: Finding
-) -> SegmentTracker:
+def tracker(scanner: Scanner, known: Sequence[Prototype], description: str, overlap: bool, fitted: Finding) -> Tracker:
     """It waits about as long as the fitted segments lasted, since a part of one is too noisy for a regime's radius."""
 
     def label(values: Floats) -> tuple[Ints, Ints]:
@@ -56,20 +56,37 @@ def tracker(
     lengths = np.concatenate([np.diff(np.r_[0, cut.boundaries, outline.n_rows]) for cut, outline in pairs])
     wait = margin + min(int(np.quantile(lengths, 0.9)), _LONGEST_WAIT * longest)
     grid = grid if grid <= wait else max(each.jump for each in windows)
-    return SegmentTracker(label, grid=grid, step=wait // 2, margin=margin, wait=wait)
+    spans = {"grid": grid, "step": wait // 2, "margin": margin, "wait": wait}
+    if (block := common_block(scanner, description)) is None:
+        return SegmentTracker(label, **spans)
+    in_blocks = {name: -(-rows // block) for name, rows in spans.items()}
+    segments = SegmentTracker(BlockClassifier(scanner, known, overlap, block), **in_blocks)
+    return BlockTracker(scanner.encoder, block, SegmentLabeller(segments))
 
 
-def log_likelihoods(
-    encoder: ValueEncoder, known: Sequence[Prototype], background: Floats, recording: Recording
-) -> tuple[Ints, Floats]:
-    """For rows spread over the recording, how much likelier each regime makes them than the fitted rows as a whole.
+def mixtures(
+    encoder: ValueEncoder, known: Sequence[Prototype], background: Floats, recording: Recording, edges: Ints
+) -> Floats:
+    """Each block's likeliest shares of the regimes, by EM on rows spread over it; NaN if most of those fit none."""
+    count = max(_WEIGHED_VALUES // len(encoder.bases), 8 * len(edges))
+    rows = np.union1d(spread_rows(recording.n_rows, count), edges[:-1])
+    logs = _log_likelihoods(encoder, known, background, take_rows(recording, rows))
+    likelihoods, firsts = np.nan_to_num(np.exp(logs - logs.max(1, keepdims=True))), np.searchsorted(rows, edges)
+    fitting = np.diff(np.append(0, likelihoods.any(1).cumsum())[firsts])
+    shares = np.where(2 * fitting >= np.diff(firsts), 1.0, np.nan)[:, None] * np.ones(len(known))
+    for _ in range(_ROUNDS):
+        memberships = likelihoods * np.repeat(shares, np.diff(firsts), axis=0)
+        shares = np.add.reduceat(memberships / (memberships.sum(1, keepdims=True) + 1e-300), firsts[:-1])
+    return np.asarray(shares / shares.sum(1, keepdims=True))
+
+
+def _log_likelihoods(encoder: ValueEncoder, known: Sequence[Prototype], background: Floats, rows: Floats) -> Floats:
+    """How much likelier each regime makes each of `rows` than the fitted rows as a whole do.
 
     φ(x) · mean φ is the least-squares estimate of a density at x. Channels count as independent, and those outside
     a regime as no evidence.
     """
-    count = max(_WEIGHED_VALUES // len(encoder.bases), 4096)
-    rows = np.union1d(spread_rows(recording.n_rows, count), np.append(recording.gaps, 0))
-    scaled = encoder.scaling.apply(take_rows(recording, rows))
+    scaled = encoder.scaling.apply(rows)
     logs = np.zeros((len(rows), len(known)))
     seen = np.zeros(len(rows), dtype=bool)
     for prototype in known:
@@ -83,4 +100,4 @@ def log_likelihoods(
             logs[:, prototype.regime] += np.nan_to_num(np.interp(scaled[channel], grid, ratios))
             seen |= ~np.isnan(scaled[channel])
     logs[~seen | (logs.max(1) < _STRANGE)] = np.nan
-    return np.append(rows, recording.n_rows), logs
+    return logs

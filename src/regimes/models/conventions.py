@@ -30,6 +30,11 @@ class FittedOnRecordings(ABC):
         """The columns of the array that was fitted, or the channels of a table."""
         return array_width(self._outline) or len(self._outline.channels)
 
+    @property
+    def na_values_(self) -> tuple[str, ...]:
+        """What counted as missing when the fitted data was read, and so does in new data."""
+        return self._outline.fillers
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.allow_nan = True

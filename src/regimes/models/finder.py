@@ -9,13 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 from regimes.finder.choice import fitted_judge
 from regimes.finder.decoding import LiveLabeller
 from regimes.finder.fitted import Fitted, all_labelled, episodes_of, fit, segmentations_of
-from regimes.finder.labelling import labelled, log_likelihoods
+from regimes.finder.labelling import labelled
 from regimes.finder.rule import Rule
 from regimes.finder.traits import traits_of
 from regimes.finder.tried import TriedRule
+from regimes.finder.weighing import mixtures
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import minimum_rows
-from regimes.models.tracking import BlockTracker, Tracker
+from regimes.models.tracking import BlockTracker, LastingTracker, Tracker
 from regimes.recording import Length, Recording, is_several
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
@@ -97,11 +98,16 @@ class RegimeFinder(PredictingModel):
         return self.finding_.for_new(recordings, episodes, segmentations_of(runs, rule, shortest))
 
     def _tracker(self) -> Tracker:
-        rule = self._rule
-        return BlockTracker(rule.lens.encoder, rule.lens.block, LiveLabeller(rule))
+        rule, shortest = self._rule, self.fitted_.shortest
+        tracker = BlockTracker(rule.lens.encoder, rule.lens.block, LiveLabeller(rule))
+        return LastingTracker(tracker, rule.lens.block, shortest) if shortest > 1 else tracker
 
-    def _log_likelihoods(self, recording: Recording) -> tuple[Ints, Floats]:
-        return log_likelihoods(recording, self._rule)
+    def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
+        return mixtures(recording, self._rule, edges)
+
+    @property
+    def _finest_block(self) -> int:
+        return self.fitted_.rule.lens.block * self.fitted_.rule.lens.step
 
     @property
     def _rule(self) -> Rule:

@@ -7,17 +7,19 @@ import numpy as np
 
 from regimes.recording import Recording, as_recordings, is_several
 from regimes.recording.convert import RATE_TOLERANCE
+from regimes.recording.fillers import with_fillers
 from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError
 
 
 def matched(X: Any, fitted: Outline, estimator: str) -> list[Recording]:
-    """`X` as recordings with the fitted channels, found by name, in the fitted order."""
-    width = array_width(fitted)
+    """`X` as recordings with the fitted channels, found by name, in the fitted order, and without the fitted fillers."""
     for part in X if is_several(X) else [X]:
         if isinstance(part, np.ndarray) and part.ndim in (1, 2) and not part.dtype.names:
-            _check_array(part.shape, width, fitted, estimator)
-    recordings = as_recordings(X, fitted.channels)
+            check_array(part.shape, fitted, estimator)
+        elif isinstance(part, list | tuple) and part:
+            check_array((len(part), *np.shape(part[0])), fitted, estimator)
+    recordings = [with_fillers(recording, fitted.fillers) for recording in as_recordings(X, fitted.channels)]
     for recording in recordings:
         recording.notes += tuple(
             f"{channel} is in {unit}, and the model was fitted on {fitted.units[channel]}."
@@ -41,8 +43,9 @@ def check_rate(fitted: float | None, rate: float | None, name: str = "") -> None
         )
 
 
-def _check_array(shape: tuple[int, ...], width: int | None, fitted: Outline, estimator: str) -> None:
-    given = shape[1] if len(shape) > 1 else 1
+def check_array(shape: tuple[int, ...], fitted: Outline, estimator: str) -> None:
+    """Columns without names are taken only where the fitted ones had none, since a swap would go unnoticed."""
+    given, width = shape[1] if len(shape) > 1 else 1, array_width(fitted)
     if width is not None and given != width:
         cure = "Give the fitted columns." if len(shape) > 1 else "Reshape your data to rows × channels."
         raise RegimesError(f"X has {given} features, but {estimator} is expecting {width} features as input. {cure}")

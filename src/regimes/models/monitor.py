@@ -42,8 +42,8 @@ class Monitor(ABC):
         Parameters
         ----------
         rows
-            A table, a `Recording` or one row as a dict, whose channels are found by name; or an array with the
-            columns in the order of `channels`.
+            A table, a `Recording` or one row as a dict, whose channels are found by name; or, if the model was fitted
+            on an array, an array with the same columns.
         time
             The rows' date-times or seconds, or the name of their column; by default a table's clock, if it has one.
             Events then carry times, pauses count as gaps, and another sampling rate is refused.

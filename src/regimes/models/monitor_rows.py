@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regimes.models.matching import array_width, check_rate
+from regimes.models.matching import array_width, check_array, check_rate
 from regimes.recording import Recording
 from regimes.recording.arrays import as_matrix
 from regimes.recording.batch_times import BatchTimes
 from regimes.recording.clock import ticks_a_second
+from regimes.recording.fillers import blanked, filler_numbers
 from regimes.recording.frames import as_table
 from regimes.recording.options import Options
 from regimes.recording.recording import checked_time
@@ -34,6 +35,9 @@ class Intake:
     def __init__(self, fitted: Outline) -> None:
         self._fitted = fitted
         self._times: BatchTimes | None = None
+        self._fillers = filler_numbers(fitted.fillers)
+        self._width: int | None = None
+        self._columns: list[int] | slice = slice(None)
 
     def take(self, rows: Any, time: Any) -> tuple[Floats, pl.Series | None, Ints]:
         """The values in the fitted channels, their times if they have any, and the gaps that they state."""
@@ -51,12 +55,29 @@ class Intake:
                     raise RegimesError(f"These rows lack {name!r}, which held the time of the earlier ones.")
                 time = self._times.times(table.frame)
         else:
-            values = _from_array(rows, fitted)
+            values = self._from_array(rows)
+        values = blanked(values, self._fillers)
         if time is None or not len(values):
             return values, None, gaps
         if isinstance(time, str):
             raise RegimesError("time can name a column only of a table. Give the times themselves.")
         return values, checked_time(time if hasattr(time, "__len__") else [time], len(values)), gaps
+
+    def _from_array(self, rows: Any) -> Floats:
+        fitted = self._fitted
+        if hasattr(rows, "__len__") and not len(rows):
+            return np.empty((0, len(fitted.channels)))
+        values = as_matrix([rows] if np.isscalar(rows) else rows)[0]
+        if np.ndim(rows) == 1 and len(values) == (self._width or array_width(fitted)):
+            values = values.T
+        if values.shape[1] != self._width:
+            check_array(values.shape, fitted, "the model")
+            columns = [int(name[1:]) for name in fitted.channels]
+            if max(columns) >= values.shape[1]:
+                raise RegimesError(f"There is no channel 'x{max(columns)}' in these rows.")
+            self._width = values.shape[1]
+            self._columns = slice(None) if columns == list(range(self._width)) else columns
+        return values[:, self._columns]
 
 
 def _time_spec(table: Table, name: str | None, channels: tuple[str, ...]) -> TimeSpec | None:
@@ -79,21 +100,6 @@ def _from_columns(columns: Mapping[str, pl.Series], channels: tuple[str, ...]) -
             raise RegimesError(f"{name!r} does not hold numbers in these rows.") from None
     values[np.isinf(values)] = np.nan
     return values
-
-
-def _from_array(rows: Any, fitted: Outline) -> Floats:
-    count = len(fitted.channels)
-    if hasattr(rows, "__len__") and not len(rows):
-        return np.empty((0, count))
-    values = as_matrix([rows] if np.isscalar(rows) else rows)[0]
-    if values.shape[1] == count:
-        return values
-    width = array_width(fitted)
-    if values.shape[1] == 1 and np.ndim(rows) == 1 and len(values) in (count, width):
-        return _from_array(values.T, fitted)
-    if values.shape[1] != width:
-        raise RegimesError(f"These rows have {values.shape[1]} column(s), and the model has {count} channel(s).")
-    return values[:, [int(name[1:]) for name in fitted.channels]]
 
 
 class LiveClock:

@@ -7,6 +7,7 @@ import numpy as np
 
 from regimes.density.passes import Chunk
 from regimes.density.summaries import Encoder
+from regimes.results.finding import UNASSIGNED
 from regimes.runtime.arrays import Floats, Ints
 
 _NONE = np.empty(0, dtype=np.int64)
@@ -89,6 +90,39 @@ class BlockTracker:
         return Settled(np.arange(first, self._n_settled) * self._block, labels)
 
 
+class LastingTracker:
+    """Holds a `BlockTracker`'s labels back until they have lasted `shortest` rows. Briefer runs are unassigned."""
+
+    def __init__(self, inner: BlockTracker, block: int, shortest: int) -> None:
+        self._inner, self._block, self._shortest = inner, block, shortest
+        self.delay = inner.delay + shortest
+        self._restart()
+
+    def push(self, values: Floats) -> Settled:
+        self._n_rows += len(values)
+        return self._lasting(self._inner.push(values), ended=False)
+
+    def flush(self) -> Settled:
+        settled = self._lasting(self._inner.flush(), ended=True)
+        self._restart()
+        return settled
+
+    def _restart(self) -> None:
+        self._open, self._open_given, self._n_rows, self._n_settled = Settled(), False, 0, 0
+
+    def _lasting(self, new: Settled, ended: bool) -> Settled:
+        self._n_settled = min(self._n_settled + len(new.starts) * self._block, self._n_rows)
+        starts, labels = map(np.concatenate, zip(self._open, new, strict=True))
+        if not len(starts):
+            return Settled()
+        leads = np.append(True, np.diff(labels) != 0)
+        starts, labels = starts[leads], labels[leads]
+        lasted = np.diff(starts, append=self._n_settled) >= self._shortest
+        own = slice(int(self._open_given), len(starts) - (not ended and not lasted[-1]))
+        self._open, self._open_given = Settled(starts[-1:], labels[-1:]), bool(lasted[-1])
+        return Settled(starts[own], np.where(lasted, labels, UNASSIGNED)[own])
+
+
 class SegmentTracker:
     """For a method that labels whole segments: every `step` rows, run it on the latest rows.
 
@@ -120,6 +154,10 @@ class SegmentTracker:
         self._restart()
         return settled
 
+    @property
+    def n_unsettled(self) -> int:
+        return self._n_rows - self._n_settled
+
     def _restart(self) -> None:
         self._pieces = []
         self._first = self._n_rows = self._n_settled = 0
@@ -135,3 +173,26 @@ class SegmentTracker:
         keep = max(max(firm - self._margin, stop - 3 * self._wait) // self._grid * self._grid, self._first)
         self._pieces, self._first, self._n_settled = [held[keep - self._first :]], keep, until
         return Settled(np.maximum(starts[new], since), labels[new])
+
+
+class SegmentLabeller:
+    """A `SegmentTracker` whose rows are the totals of blocks, so that each row is summarised only once."""
+
+    def __init__(self, segments: SegmentTracker) -> None:
+        self._segments, self.delay = segments, segments.delay
+
+    def push(self, totals: Floats) -> Ints:
+        waiting = self._segments.n_unsettled + len(totals)
+        settled = self._segments.push(totals)
+        return _each(settled, waiting - self._segments.n_unsettled)
+
+    def flush(self) -> Ints:
+        waiting = self._segments.n_unsettled
+        return _each(self._segments.flush(), waiting)
+
+
+def _each(settled: Settled, count: int) -> Ints:
+    """A label for each of the `count` rows that were settled."""
+    if not count:
+        return _NONE
+    return settled.labels[settled.starts.searchsorted(np.arange(count) + settled.starts[0], side="right") - 1]

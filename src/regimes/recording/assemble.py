@@ -75,6 +75,7 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
         units=units_of(table, clock_columns),
         source_rows=table.source_rows,
         first_line=table.first_line,
+        fillers=options.na_values,
         set_aside={name: reasons[name] for name in columns if name in reasons and name not in clock_columns},
         other_columns={name: column for name, column in columns.items() if name not in channels},
         notes=[*notes, *screening.filler_notes(values, names)],

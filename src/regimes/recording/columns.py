@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.arrays import integer_origin
+from regimes.recording.fillers import filler_numbers
 from regimes.recording.flaws import Flaws
 from regimes.recording.numbers import (
     PADDING,
@@ -51,18 +52,9 @@ def as_floats(column: pl.Series, options: Options, origin: int) -> pl.Series:
         column = column.cast(pl.Int128, strict=False) - pl.Series([origin], dtype=pl.Int128)
     if column.dtype != pl.Float32:
         column = column.cast(pl.Float64)
-    fillers = [float(text.replace(",", ".")) for text in options.na_values if _is_plain_number(text)]
-    if fillers:
+    if fillers := filler_numbers(options.na_values):
         column = column.set(column.is_in(pl.Series(fillers).cast(column.dtype).implode()).fill_null(False), None)
     return column
-
-
-def _is_plain_number(text: str) -> bool:
-    try:
-        float(text.replace(",", "."))
-    except ValueError:
-        return False
-    return True
 
 
 def matrix_of(columns: list[pl.Series], n_rows: int, single: bool | None = None) -> Floats:

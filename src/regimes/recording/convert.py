@@ -31,7 +31,7 @@ def is_several(data: Any) -> bool:
 
 def as_recording(data: Any, channels: Sequence[str] | None = None) -> Recording:
     """One recording. With `channels`, exactly those, by name, even where one is constant."""
-    recording = _convert(data, screened=channels is None)
+    recording = _convert(data, channels)
     return require_channels(recording) if channels is None else recording.select(channels)
 
 
@@ -43,7 +43,7 @@ def as_recordings(data: Any, channels: Sequence[str] | None = None) -> list[Reco
     parts = data if is_several(data) else [data]
     if channels is not None or len(parts) == 1:
         return [as_recording(part, channels) for part in parts]
-    recordings = [_convert(part, screened=True) for part in parts]
+    recordings = [_convert(part) for part in parts]
     titles = [recording.name or f"recording {index}" for index, recording in enumerate(recordings)]
     _check_rates(recordings, titles)
     available = [set(recording.selectable) for recording in recordings]
@@ -72,7 +72,7 @@ def as_recordings(data: Any, channels: Sequence[str] | None = None) -> list[Reco
     return selected
 
 
-def _convert(data: Any, screened: bool) -> Recording:
+def _convert(data: Any, channels: Sequence[str] | None = None) -> Recording:
     if isinstance(data, Recording):
         return data
     if isinstance(data, str | os.PathLike):
@@ -80,9 +80,11 @@ def _convert(data: Any, screened: bool) -> Recording:
     if is_dask(data):  # As in memory, an array has no clock.
         return stream_dask(data, Options(time=["none"] if hasattr(data, "rechunk") else ()))
     if (table := as_table(data)) is not None:
-        return assemble(table, Options())
+        # A wanted channel is no clock, however it happens to run.
+        present = set(table.frame.columns)
+        return assemble(table, Options(channels=channels if channels and present.issuperset(channels) else ()))
     whole = Recording(data)
-    reasons = screening.screen(whole.values, whole.channels) if screened else {}
+    reasons = screening.screen(whole.values, whole.channels) if channels is None else {}
     if not reasons:
         return whole
     kept = [position for position, name in enumerate(whole.channels) if name not in reasons]

@@ -43,6 +43,7 @@ class Recording:
         other_columns: Mapping[str, pl.Series] | None = None,
         elapsed: Floats | None = None,
         first_line: int | None = None,
+        fillers: Sequence[str] = (),
     ) -> None:
         origins: dict[int, int] = {}
         if not isinstance(values, RowSource):
@@ -76,6 +77,8 @@ class Recording:
         """The type of each column that is not a channel."""
         self.first_line = first_line
         """The line of the file, from 1, that holds source row 0, for text and spreadsheets."""
+        self.fillers = tuple(fillers)
+        """The `na_values` with which it was read. A model remembers them."""
         if source_rows is not None and len(source_rows) != self.n_rows:
             raise RegimesError(f"source_rows has {len(source_rows):,} entries for {self.n_rows:,} rows.")
         source_rows = None if source_rows is None else np.asarray(source_rows)

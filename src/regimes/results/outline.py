@@ -22,6 +22,8 @@ class Outline:
     notes: tuple[str, ...]
     marks: pl.DataFrame
     """`row`, `source_row` and, with a clock, `time` and `seconds`, for the rows on both sides of each edge."""
+    fillers: tuple[str, ...] = ()
+    """The `na_values` with which it was read."""
 
     @classmethod
     def of(cls, recording: Recording, edges: Ints) -> Self:
@@ -41,6 +43,7 @@ class Outline:
             recording.set_aside,
             recording.notes,
             marks,
+            recording.fillers,
         )
 
     def marks_at(self, rows: Ints) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Write the kept model files of the current format version, with the results that they must always give.
 
-Run it once for each new version. The files of a released version are never written again.
+Run it once for each new version. The files of a released version are never written again. The test loads them and
+fits nothing, so it does not depend on the finder's judge.
 """
 
 from pathlib import Path
@@ -21,7 +22,7 @@ fitted, results = rows([0, 1, 2, 0, 2, 1], seed=0), {"rows": rows([2, 0, 1], see
 for name, settings in {
     "BiclusTS": {"window": 60, "threshold": 0.3, "delta": 0.03},
     "DriftModel": {"n_sources": 3, "reference": 400},
-    "RegimeFinder": {},
+    "RegimeFinder": {"n_regimes": 3},
 }.items():
     model = getattr(regimes, name)(**settings).fit(fitted)
     if name == "DriftModel":

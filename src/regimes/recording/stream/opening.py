@@ -104,6 +104,7 @@ def _streamed(
         gaps=timeline.gaps if timeline else (),
         units=plan.units,
         first_line=first_line,
+        fillers=options.na_values,
         set_aside={name: reasons[name] for name in plan.types if name in reasons and name not in plan.clock_columns},
         notes=notes,
         name=name,
