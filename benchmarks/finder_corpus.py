@@ -53,6 +53,14 @@ def busy_plan(rng: Generator) -> tuple[Labels, Labels]:
     return np.unique(order, return_inverse=True)[1], np.r_[0, np.cumsum(np.maximum(lengths, 15).astype(int))]
 
 
+def brief_plan(rng: Generator) -> tuple[Labels, Labels]:
+    """A recording of some hundred rows, often in turns of equal length."""
+    k = rng.choice([2, 2, 2, 3, 4])
+    order = np.cumsum(rng.integers(1, k, k + rng.integers(5))) % k
+    lengths = between(rng, 20, 120) * np.exp(rng.choice([0, 0.4]) * rng.standard_normal(len(order)))
+    return np.unique(order, return_inverse=True)[1], np.r_[0, np.cumsum(np.maximum(lengths, 15).astype(int))]
+
+
 def family(rng: Generator, k: int, shape: tuple[int, ...], subtlest: float = 0.3) -> Array:
     """Regimes × `shape` traits. Each regime varies an earlier one, some by much and some by little."""
     traits, kin = [rng.standard_normal(shape)], k > 3 and rng.random() < 0.4
@@ -63,9 +71,11 @@ def family(rng: Generator, k: int, shape: tuple[int, ...], subtlest: float = 0.3
     return np.array(traits)
 
 
-def textbook(rng: Generator, channels: int, busy: bool = False) -> tuple[Array, Labels]:
+def textbook(
+    rng: Generator, channels: int, planner: Callable[[Generator], tuple[Labels, Labels]] | None = None
+) -> tuple[Array, Labels]:
     """Stationary pieces that differ clearly in level, spread, memory, rhythm or coupling, often in few channels."""
-    order, edges = busy_plan(rng) if busy else plan(rng, between(rng, 40, 300))
+    order, edges = planner(rng) if planner else plan(rng, between(rng, 40, 300))
     k, labels = order.max() + 1, np.repeat(order, np.diff(edges))
     kinds = rng.choice(5, 1 if rng.random() < 0.5 else 3, p=[0.45, 0.15, 0.1, 0.25, 0.05])
     rungs = np.zeros((k, channels, 5), dtype=int)
@@ -241,6 +251,14 @@ def clockwork(rng: Generator, channels: int) -> tuple[Array, Labels]:
     return values, np.zeros(n, dtype=int) if labels is None else labels
 
 
+def counts(rng: Generator, channels: int) -> tuple[Array, Labels]:
+    """Events, often rare ones, at a rate that is steady or that marks the regime."""
+    rate = between(rng, 0.005, 3, channels)
+    order, edges = plan(rng, max(10 / rate.max(), 50), most_regimes=3)
+    labels = np.repeat(order, np.diff(edges)) * (rng.random() < 0.3)
+    return rng.poisson(rate * between(rng, 3, 10) ** labels[:, None]).astype(float), labels
+
+
 def disturbed(rng: Generator, values: Array, labels: Labels) -> tuple[Array, Labels]:
     """With spikes, or with odd moments between the episodes that belong to no regime."""
     edges = np.r_[0, np.flatnonzero(np.diff(labels)) + 1, len(labels)]
@@ -268,6 +286,15 @@ KINDS: dict[str, tuple[float, Callable[[Generator, int], tuple[Array, Labels]]]]
     "one rhythm": (0.03, lambda rng, channels: rhythms(rng, channels, steady=True)),
     "one state": (0.01, lambda rng, channels: plant(rng, channels, steady=True)),
 }
+
+
+RARE_KINDS: dict[str, tuple[int, int, Callable[[Generator, int], tuple[Array, Labels]]]] = {
+    "busy": (600, 2, lambda rng, channels: textbook(rng, channels, busy_plan)),
+    "clockwork": (800, 3, clockwork),
+    "brief": (900, 4, lambda rng, channels: textbook(rng, channels, brief_plan)),
+    "counts": (300, 5, counts),
+}
+"""Corners that the mix above seldom reaches: how many of each, their stream of seeds, and their maker."""
 
 
 def simulated(seed: int) -> tuple[str, Array, Labels]:

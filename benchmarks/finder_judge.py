@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-from finder_corpus import Array, Labels, clockwork, recut, simulated, textbook
+from finder_corpus import RARE_KINDS, Array, Labels, recut, simulated
 from finder_data import BEST_PEER_AND_GOAL, labelled
 from timing import equal_threads
 
@@ -84,21 +84,15 @@ def simulated_lessons(seeds: range) -> list[Lesson]:
     return [lesson(SIMULATED, kind, seed, *rest) for seed in seeds for kind, *rest in [simulated(seed)]]
 
 
-def busy_lessons(seeds: range) -> list[Lesson]:
-    """Many episodes in short blocks, as a closer look at a long recording shows them."""
-    lessons = []
-    for seed in seeds:
-        rng = np.random.default_rng([seed, 2])
-        values, labels = textbook(rng, int(rng.choice([1, 2, 3, 6])), busy=True)
-        block = -(-len(values) // int(rng.choice([1280, 4096])))
-        lessons.append(lesson(SIMULATED, "busy", seed, values, labels, block))
+def rare_lessons(kind: str) -> list[Lesson]:
+    lessons, (count, stream, make) = [], RARE_KINDS[kind]
+    for seed in range(count):
+        rng = np.random.default_rng([seed, stream])
+        values, labels = make(rng, int(rng.choice([1, 1, 2, 3, 6])))
+        # Many episodes in short blocks are what a closer look at a long recording shows.
+        block = -(-len(values) // int(rng.choice([1280, 4096]))) if kind == "busy" else None
+        lessons.append(lesson(SIMULATED, kind, seed, values, labels, block))
     return lessons
-
-
-def clockwork_lessons(seeds: range) -> list[Lesson]:
-    generators = (np.random.default_rng([seed, 3]) for seed in seeds)
-    recordings = (clockwork(rng, int(rng.choice([1, 1, 2, 3]))) for rng in generators)
-    return [lesson(SIMULATED, "clockwork", seed, *each) for seed, each in zip(seeds, recordings, strict=True)]
 
 
 def fit_judge(lessons: list[Lesson]) -> Judge:
@@ -171,8 +165,8 @@ def cached(path: Path, make: Callable[[], list[Lesson]]) -> list[Lesson]:
 def all_lessons(data: Path, cache: Path, thousands: int) -> list[Lesson]:
     cache.mkdir(parents=True, exist_ok=True)
     lessons = cached(cache / "real.pickle", lambda: real_lessons(data))
-    lessons += cached(cache / "busy.pickle", lambda: busy_lessons(range(600)))
-    lessons += cached(cache / "clockwork.pickle", lambda: clockwork_lessons(range(800)))
+    for kind in RARE_KINDS:
+        lessons += cached(cache / f"{kind}.pickle", lambda kind=kind: rare_lessons(kind))
     for first in range(0, 1000 * thousands, 1000):
         lessons += cached(cache / f"{first}.pickle", lambda first=first: simulated_lessons(range(first, first + 1000)))
     return lessons

@@ -103,9 +103,9 @@ def test_a_weak_step_has_less_strength_than_a_strong_one():
     assert 0 < segmenter.strengths_[0] < segmenter.strengths_[1] <= 1
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_b_a_b_a_is_two_regimes_in_five_episodes(seed):
-    model = RegimeFinder().fit(levels([0, 1, 0, 1, 0], seed=seed)[0])
+@pytest.mark.parametrize("length", [40, 100, 400, 5000])
+def test_a_b_a_b_a_is_two_regimes_in_five_episodes(length):
+    model = RegimeFinder().fit(levels([0, 1, 0, 1, 0], length)[0])
     assert [len(regime.episodes) for regime in model.regimes_] == [3, 2]
     assert model.episodes_["confidence"].min() > 0.8
 
@@ -181,7 +181,7 @@ def test_a_second_fit_forgets_the_first():
 
 
 @pytest.mark.parametrize("n", [1000, 30_000])
-@pytest.mark.parametrize("kind", ["white", "student", "ar", "sine", "sines"])
+@pytest.mark.parametrize("kind", ["white", "student", "ar", "sine", "sines", "events"])
 def test_nothing_changes(kind, n):
     def recording(seed):
         rng, rows = np.random.default_rng(seed), np.arange(n)[:, None]
@@ -193,9 +193,15 @@ def test_nothing_changes(kind, n):
             "ar": lfilter([1], [1, -0.95], noise, axis=0),
             "sine": waves[:, :, 0] + 0.1 * noise,
             "sines": waves.sum(2) + 0.1 * noise,
+            "events": rng.poisson(0.05, noise.shape),
         }[kind]
 
     assert sum(not RegimeFinder().fit(recording(seed)).labels_.any() for seed in range(10)) >= 9
+
+
+@pytest.mark.parametrize(("n", "period"), [(1000, 32), (1000, 200), (6000, 10), (6000, 500), (30_000, 50)])
+def test_a_sine_without_noise_is_one_regime(n, period):
+    assert not RegimeFinder().fit(np.sin(2 * np.pi * np.arange(n) / period)).labels_.any()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -103,8 +103,11 @@ def _quantile_map(ordered: Floats) -> tuple[Floats, Floats]:
     if not len(ordered):
         ordered = np.zeros(1)
     quantiles = ordered[np.rint(_LEVELS * (len(ordered) - 1)).astype(np.int64)]
-    values = np.unique(quantiles)
-    midranks = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+    # Values that differ only by rounding are ties, or ranks would make a signal of it.
+    rounding = 1e-9 * (quantiles[39] - quantiles[22])
+    values = quantiles[np.r_[True, np.diff(quantiles) > rounding]]
+    below, through = np.searchsorted(ordered, values - rounding), np.searchsorted(ordered, values + rounding, "right")
+    midranks = (below + through) / 2
     scores = np.clip(ndtri(midranks / len(ordered)), -3.2, 3.2)
     reach = (quantiles[-10] - quantiles[9]) or (values[-1] - values[0]) or max(abs(values[0]), 1.0) * 1e-9
     # Beside a huge filler the reach would vanish in rounding.

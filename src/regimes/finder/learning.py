@@ -24,7 +24,8 @@ _MOST_LABELLED_BLOCKS = 1 << 21
 _RESOLVED = 16
 """Blocks in a typical episode, below which shorter ones are likely to be lost."""
 _ZOOM, _LONG_BLOCK = 8, 32
-_LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = -1.5, 3.0
+_LEAST_ODDS_IF_CLOSER = 3.0
+_LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = -1.5, 2.0
 """The logarithm of the judge's odds against a single regime."""
 
 
@@ -73,7 +74,7 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: in
         if (
             latest.labels.max() > 0
             and latest.typical_blocks < _ZOOM * _RESOLVED
-            and latest.odds > _LEAST_ODDS_IF_LINEAR
+            and latest.odds > _LEAST_ODDS_IF_CLOSER
         ):
             best = latest
     return taught_rule(best.survey, best.tree.level, best.labels, best.by_channel, shortest), best

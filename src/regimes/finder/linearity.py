@@ -47,10 +47,10 @@ def _unevenness(errors: Floats) -> float:
         return 0.0
     moments = np.array([errors[1:], errors[1:] ** 2, errors[1:] * errors[:-1]])
     moments = (moments - moments.mean(1, keepdims=True)) / (moments.std(1, keepdims=True) + 1e-12)
-    highest, length = 0.0, 4
+    highest, length, tails = 0.0, 4, np.maximum((moments**4).mean(1) - 3, 0)
     while (count := moments.shape[1] // length) >= 6:
         ratios = length * (moments[:, : count * length].reshape(3, count, length).mean(2) ** 2).mean(1)
         # The cube root makes a chi-square normal; a long sample must not make a trifle count.
-        highest = max(highest, float((np.cbrt(ratios.max()) - 1.02) / np.sqrt(2 / (9 * count))))
+        highest = max(highest, float(np.max((np.cbrt(ratios) - 1.04) / np.sqrt((2 + tails / length) / (9 * count)))))
         length *= 4
     return highest
