@@ -186,7 +186,7 @@ def _weight_lines(drift: Drift, time: TimeAxis, rows: Ints, gaps: Ints) -> list[
         shared = {"type": "scatter", "mode": "lines", "yaxis": "y2", "name": source.title, "legendgroup": source.title}
         shared |= {"meta": {"regime": source.id}}  # type: ignore[dict-item]
         band = {"x": x_around, "y": np.float32(floor + outline), "fill": "toself", "fillcolor": faded(shade, 0.2)}
-        line = {"x": x, "y": np.float32(floor + middle), "customdata": np.float32(middle)}
+        line: Spec = {"x": x, "y": np.float32(floor + middle), "customdata": np.float32(middle)}
         line |= {"line": {"color": shade, "width": 2}}
         traces.append({**shared, **band, "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False})
         traces.append(
