@@ -105,3 +105,15 @@ def test_probabilities_follow_a_merge(finder, ride):
     after = finder.merge(0, 2).predict_proba(new)
     np.testing.assert_allclose(after, np.c_[before[:, 0] + before[:, 2], before[:, 1], before[:, 3]])
     np.testing.assert_array_equal(after.argmax(1), finder.predict(new) % 3)
+
+
+def test_fewer_regimes_label_as_their_fit_did():
+    values = regimes.simulate.planted(6, 6, 30, one_off_share=0, others_change=False, seed=1).recording.values
+    model = regimes.RegimeFinder().fit(values)
+    finer = model.predict(values)
+    coarse = model.recut(2).predict(values)
+    assert np.mean(coarse == model.labels_) >= 0.99
+    assert len(set(zip(finer, coarse, strict=True))) == len(set(finer)) > 3
+    assert np.mean(model.predict_proba(values).argmax(1) == coarse % 3) >= 0.99
+    assert np.mean(model.drift(values).weights.at(np.arange(len(values))).argmax(1) == coarse) >= 0.95
+    assert {event.regime for event in model.monitor().update(values)} - {-1} == {0, 1}

@@ -14,13 +14,16 @@ LAG = 12
 def cheapest_path(costs: Floats) -> Ints:
     """A label for each point; -1 stands for the last column."""
     stays, best = _forward(costs, np.zeros(costs.shape[1]), SWITCH)
-    return _labels(_backward(stays, best, len(costs), len(costs)), costs.shape[1])
+    states = _backward(stays, best, len(costs), len(costs))
+    return np.where(states == costs.shape[1] - 1, -1, states)
 
 
 class LiveLabeller:
     """Labels blocks as their totals come. Each point takes its label from the path that was cheapest `LAG` later."""
 
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: Rule, targets: Ints) -> None:
+        """The rule's regime `i` is given the label `targets[i]`."""
+        self._labels = np.append(targets, -1)
         self._rule, self._step, self._width = rule, rule.lens.step, len(rule.profiles.rows) + 1
         self.delay = (LAG + 3) * self._step - 1
         self._restart()
@@ -48,13 +51,9 @@ class LiveLabeller:
     def _settle(self, count: int) -> Ints:
         states = _backward(self._stays, self._best, count, LAG)
         self._stays, self._best = self._stays[count:], self._best[count:]
-        labels = np.repeat(_labels(states, self._width), self._step)[: self._n_unsettled]
+        labels = np.repeat(self._labels[states], self._step)[: self._n_unsettled]
         self._n_unsettled -= len(labels)
         return labels
-
-
-def _labels(states: Ints, width: int) -> Ints:
-    return np.where(states == width - 1, -1, states)
 
 
 @kernel

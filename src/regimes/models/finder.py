@@ -71,7 +71,9 @@ class RegimeFinder(PredictingModel):
         """Rows × (regimes, then unassigned), so that label -1 is the last column. An episode's rows share theirs."""
         each = []
         for recording in self._matched(X):
-            runs, probabilities = labelled(recording, self._rule, self.fitted_.shortest)
+            rule, targets = self._rule
+            runs, probabilities = labelled(recording, rule, self.fitted_.shortest)
+            probabilities = _summed(probabilities, np.append(targets, targets.max() + 1))
             each.append(np.repeat(self.naming_.summed(probabilities), runs.lengths, axis=0))
         return each if is_several(X) else each[0]
 
@@ -92,26 +94,37 @@ class RegimeFinder(PredictingModel):
         return finding
 
     def _label(self, recordings: list[Recording]) -> Finding:
-        rule, shortest = self._rule, self.fitted_.shortest
-        runs = all_labelled(recordings, rule, shortest)
+        (rule, targets), shortest = self._rule, self.fitted_.shortest
+        runs = all_labelled(recordings, rule, shortest).relabelled(targets)
         episodes = {regime.id: episodes_of(runs, regime.id) for regime in self.finding_.regimes}
-        return self.finding_.for_new(recordings, episodes, segmentations_of(runs, rule, shortest))
+        segmentations = segmentations_of(runs, self.fitted_.cut(len(episodes))[0], shortest)
+        return self.finding_.for_new(recordings, episodes, segmentations)
 
     def _tracker(self) -> Tracker:
-        rule, shortest = self._rule, self.fitted_.shortest
-        tracker = BlockTracker(rule.lens.encoder, rule.lens.block, LiveLabeller(rule))
+        (rule, targets), shortest = self._rule, self.fitted_.shortest
+        tracker = BlockTracker(rule.lens.encoder, rule.lens.block, LiveLabeller(rule, targets))
         return LastingTracker(tracker, rule.lens.block, shortest) if shortest > 1 else tracker
 
     def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
-        return mixtures(recording, self._rule, edges)
+        rule, targets = self._rule
+        return _summed(mixtures(recording, rule, edges), targets)
 
     @property
     def _finest_block(self) -> int:
         return self.fitted_.rule.lens.block * self.fitted_.rule.lens.step
 
     @property
-    def _rule(self) -> Rule:
-        return TriedRule.of(self.fitted_, len(self.own_finding_.regimes))
+    def _rule(self) -> tuple[Rule, Ints]:
+        """And the regime of each of its own. Fewer than the finder chose keep all its centres, as their fit did."""
+        fitted, count = self.fitted_, len(self.own_finding_.regimes)
+        finer = max(count, len(fitted.rule.profiles.rows))
+        examples = np.unique(fitted.cut(finer)[1], return_index=True)[1]
+        return TriedRule.of(fitted, finer), fitted.cut(count)[1][examples]
+
+
+def _summed(shares: Floats, targets: Ints) -> Floats:
+    """Column `i` is added to column `targets[i]`."""
+    return np.asarray(shares @ np.equal.outer(targets, range(targets.max() + 1)))
 
 
 def _finding(fitted: Fitted, outlines: tuple[Outline, ...], asked: int | None) -> Finding:

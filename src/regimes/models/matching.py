@@ -13,7 +13,7 @@ from regimes.runtime.errors import RegimesError
 
 
 def matched(X: Any, fitted: Outline, estimator: str) -> list[Recording]:
-    """`X` as recordings with the fitted channels, found by name, in the fitted order, and without the fitted fillers."""
+    """`X` as recordings with the fitted channels, found by name, in the fitted order, and without their fillers."""
     for part in X if is_several(X) else [X]:
         if isinstance(part, np.ndarray) and part.ndim in (1, 2) and not part.dtype.names:
             check_array(part.shape, fitted, estimator)

@@ -195,4 +195,5 @@ def _each(settled: Settled, count: int) -> Ints:
     """A label for each of the `count` rows that were settled."""
     if not count:
         return _NONE
-    return settled.labels[settled.starts.searchsorted(np.arange(count) + settled.starts[0], side="right") - 1]
+    runs: Ints = settled.starts.searchsorted(np.arange(count) + settled.starts[0], side="right") - 1
+    return settled.labels[runs]
