@@ -259,6 +259,16 @@ def counts(rng: Generator, channels: int) -> tuple[Array, Labels]:
     return rng.poisson(rate * between(rng, 3, 10) ** labels[:, None]).astype(float), labels
 
 
+def stairs(rng: Generator, channels: int) -> tuple[Array, Labels]:
+    """Levels with little or no noise: set points, switches and first tries."""
+    order, edges = plan(rng, between(rng, 20, 300), most_regimes=6)
+    labels, k = np.repeat(order, np.diff(edges)), order.max() + 1
+    heights = np.column_stack(
+        [rng.permutation(k) if channel == 0 else rng.integers(3, size=k) for channel in range(channels)]
+    )
+    return heights[labels] + rng.choice([0, 0, 0.01, 0.05]) * rng.standard_normal((len(labels), channels)), labels
+
+
 def disturbed(rng: Generator, values: Array, labels: Labels) -> tuple[Array, Labels]:
     """With spikes, or with odd moments between the episodes that belong to no regime."""
     edges = np.r_[0, np.flatnonzero(np.diff(labels)) + 1, len(labels)]
@@ -293,6 +303,7 @@ RARE_KINDS: dict[str, tuple[int, int, Callable[[Generator, int], tuple[Array, La
     "clockwork": (800, 3, clockwork),
     "brief": (900, 4, lambda rng, channels: textbook(rng, channels, brief_plan)),
     "counts": (300, 5, counts),
+    "stairs": (300, 6, stairs),
 }
 """Corners that the mix above seldom reaches: how many of each, their stream of seeds, and their maker."""
 

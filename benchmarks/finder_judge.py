@@ -27,7 +27,7 @@ from regimes.finder.survey import survey_of
 SIMULATED = "simulated"
 REAL_SHARE = 0.3
 """Of the training weight. More fits the collections at hand better, and a collection that was left out worse."""
-HIDDEN, NETWORKS = 32, 3
+HIDDEN, NETWORKS = 32, 4
 STEPS, BATCH, RATE, DECAY = 8000, 48, 0.01, 1e-3
 NEAR_BEST = 0.025
 """A candidate whose ARI is this far below the best counts as 1/e as right."""

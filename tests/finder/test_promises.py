@@ -118,6 +118,11 @@ def test_four_regimes_are_four(seed):
     assert ari(truth, model.labels_) > 0.98
 
 
+def test_levels_without_any_noise():
+    truth = np.repeat([0, 1, 2, 0, 1], 800)
+    np.testing.assert_array_equal(RegimeFinder().fit(1.0 * truth).labels_, truth)
+
+
 def test_a_change_of_mean_in_one_channel_and_of_frequency_in_another_are_both_found():
     rows = np.arange(3000)
     values = 0.4 * np.random.default_rng(0).standard_normal((3000, 2))

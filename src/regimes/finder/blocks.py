@@ -22,10 +22,16 @@ class Blocks:
     recordings: Ints
     starts: Ints
     stops: Ints
+    offsets: Ints
+    """For each recording, and for the end, the rows of those before it."""
     means: Floats
     """Blocks × features; NaN where nothing was observed."""
     whole: bool
     """Whether these are all the blocks of the recordings."""
+
+
+def row_offsets(recordings: Sequence[Recording]) -> Ints:
+    return np.cumsum([0, *(recording.n_rows for recording in recordings)])
 
 
 def most_blocks(encoder: ViewEncoder) -> int:
@@ -51,7 +57,7 @@ def blocks_of(recordings: Sequence[Recording], encoder: ViewEncoder, length: int
     owners, starts, stops, means = (
         np.concatenate(each) if len(each) > 1 else each[0] for each in zip(*parts, strict=True)
     )
-    return Blocks(length, owners, starts, stops, means, whole)
+    return Blocks(length, owners, starts, stops, row_offsets(recordings), means, whole)
 
 
 def streamed_means(recording: Recording, encoder: ViewEncoder, edges: Ints) -> Iterator[Floats]:

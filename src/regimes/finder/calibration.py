@@ -7,6 +7,7 @@ import numpy as np
 
 from regimes.density.passes import Chunk, map_runs
 from regimes.density.scaling import RankScaling
+from regimes.finder.blocks import row_offsets
 from regimes.finder.features import ViewEncoder, reach_of, slopes_and_bends
 from regimes.recording import Recording
 from regimes.recording.sampling import spread_rows
@@ -30,6 +31,8 @@ class Sample:
     """Rows × channels."""
     edges: Ints
     """Of the unbroken runs in it."""
+    rows: Ints
+    """Where each of its rows lies, counted over all the recordings."""
     dilations: Ints
 
 
@@ -38,21 +41,21 @@ def sample_of(recordings: Sequence[Recording]) -> Sample:
     return Sample(*_excerpts(recordings, dilations), dilations)
 
 
-def _excerpts(recordings: Sequence[Recording], dilations: Ints) -> tuple[Floats, Ints]:
-    """Rows × channels, and the edges of the unbroken runs in them."""
-    total = sum(recording.n_rows for recording in recordings)
+def _excerpts(recordings: Sequence[Recording], dilations: Ints) -> tuple[Floats, Ints, Ints]:
+    offsets = row_offsets(recordings)
     length = max(128, 3 * reach_of(dilations))
     count = min(max(SAMPLE_ROWS // length, 128), max(_SAMPLE_VALUES // (length * len(recordings[0].channels)), 32))
-    parts = []
-    for recording in recordings:
+    parts, rows = [], []
+    for recording, offset in zip(recordings, offsets, strict=False):
         slots = recording.n_rows // length
-        wanted = -(-count * recording.n_rows // total)
+        wanted = -(-count * recording.n_rows // int(offsets[-1]))
         runs = [np.array([slot, slot + 1]) * length for slot in spread_rows(slots, wanted)]
         if wanted >= slots:
             runs = [np.array([0, recording.n_rows])]
         for part in map_runs(recording, runs, unbroken_runs, 0, "Sampling"):
             parts += part
-    return np.concatenate(parts, dtype=np.float64), np.cumsum([0, *map(len, parts)])
+        rows += [np.arange(*run) + offset for run in runs]
+    return np.concatenate(parts, dtype=np.float64), np.cumsum([0, *map(len, parts)]), np.concatenate(rows)
 
 
 def unbroken_runs(values: Floats, chunk: Chunk) -> list[Floats]:

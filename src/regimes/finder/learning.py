@@ -15,7 +15,7 @@ from regimes.finder.rule import Rule
 from regimes.finder.runs import run_edges
 from regimes.finder.subspace import subspace_regimes
 from regimes.finder.survey import Survey, survey_of
-from regimes.finder.teaching import taught_rule
+from regimes.finder.teaching import interior, taught_rule
 from regimes.recording import Recording
 from regimes.runtime.arrays import Floats, Ints
 
@@ -24,9 +24,8 @@ _MOST_LABELLED_BLOCKS = 1 << 21
 _RESOLVED = 16
 """Blocks in a typical episode, below which shorter ones are likely to be lost."""
 _ZOOM, _LONG_BLOCK = 8, 32
-_LEAST_ODDS_IF_CLOSER = 3.0
-_LEAST_ODDS, _LEAST_ODDS_IF_LINEAR = -1.5, 2.0
-"""The logarithm of the judge's odds against a single regime."""
+_LEAST_ODDS, _SURE_ODDS = -1.5, 2.5
+"""The logarithm of the judge's odds against a single regime. Between the two, a linear model gets a hearing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +35,11 @@ class Proposal:
     survey: Survey
     scores: Floats
     """The judge's, for each of the survey's candidates."""
+    odds: float
     tree: Tree
     labels: Ints
     """For each kept block."""
     by_channel: bool
-
-    @property
-    def odds(self) -> float:
-        return np.inf if self.by_channel else _odds(self.scores)
 
     @property
     def typical_blocks(self) -> float:
@@ -71,37 +67,26 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: in
         # A view much wider than the blocks would make a regime of the approach to each boundary.
         latest = propose(length, encoder.narrowed(max(length, 8)))
         # Episodes that longer blocks would have shown are no discovery, but the seams of the excerpts.
-        if (
-            latest.labels.max() > 0
-            and latest.typical_blocks < _ZOOM * _RESOLVED
-            and latest.odds > _LEAST_ODDS_IF_CLOSER
-        ):
+        if latest.labels.max() > 0 and latest.typical_blocks < _ZOOM * _RESOLVED and latest.odds > _SURE_ODDS:
             best = latest
     return taught_rule(best.survey, best.tree.level, best.labels, best.by_channel, shortest), best
 
 
 def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
     scores = judge.scores(survey.candidates.measures)
-    chosen = choose(survey.candidates, scores) if _has_regimes(scores, survey, sample) else None
     if biclusters := subspace_regimes(survey):
-        tree, labels = biclusters.tree, biclusters.labels
-    elif chosen is None:
-        tree, labels = survey.trees[0], survey.trees[0].groups[0]
-    else:
+        labels = survey.block_labels(biclusters.tree, biclusters.labels)
+        return Proposal(survey, scores, np.inf, biclusters.tree, _without_brief_groups(labels), True)
+    odds = float(np.logaddexp.reduce(scores, initial=-np.inf))
+    if odds > _LEAST_ODDS:
+        chosen = choose(survey.candidates, scores)
         tree = survey.trees[survey.candidates.trees[chosen]]
-        labels = tree.groups[survey.candidates.counts[chosen] - 1]
-    return Proposal(survey, scores, tree, _without_brief_groups(survey.block_labels(tree, labels)), bool(biclusters))
-
-
-def _odds(scores: Floats) -> float:
-    return float(np.logaddexp.reduce(scores, initial=-np.inf))
-
-
-def _has_regimes(scores: Floats, survey: Survey, sample: Sample) -> bool:
-    odds = _odds(scores)
-    if not _LEAST_ODDS < odds < _LEAST_ODDS_IF_LINEAR:
-        return bool(odds > _LEAST_ODDS)
-    return not is_linear(sample.values[:, survey.changing[: sample.values.shape[1]]], sample.edges)
+        labels = survey.block_labels(tree, tree.groups[survey.candidates.counts[chosen] - 1])
+        changing = np.flatnonzero(survey.changing[: survey.encoder.n_channels])
+        inside = survey.row_labels(np.where(interior(labels, tree.level.step // 2), labels, -1), sample.rows)
+        if odds > _SURE_ODDS or not is_linear(sample.values[:, changing], sample.edges, inside):
+            return Proposal(survey, scores, odds, tree, _without_brief_groups(labels), False)
+    return Proposal(survey, scores, odds, survey.trees[0], np.zeros(len(survey.kept), dtype=np.int64), False)
 
 
 def _without_brief_groups(labels: Ints) -> Ints:

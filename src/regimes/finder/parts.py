@@ -14,7 +14,7 @@ from regimes.finder.rule import Profiles, Rule
 from regimes.finder.runs import Runs
 from regimes.finder.teaching import interior, profiles_of
 from regimes.recording import Recording
-from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.arrays import Ints
 
 _SPARE_PARTS, _USUAL_PARTS = 4, 12
 
@@ -39,7 +39,7 @@ def parts_of(
     if not survey.blocks.whole:
         return undivided
     tree = _detailed_tree(proposal, n_regimes, wanted)
-    offsets = np.cumsum([0, *(recording.n_rows for recording in recordings)])
+    offsets = survey.blocks.offsets
     block_rows = (offsets[survey.blocks.recordings] + (survey.blocks.starts + survey.blocks.stops) // 2)[survey.kept]
     block_starts = (offsets[survey.blocks.recordings] + survey.blocks.starts)[survey.kept]
     margin = max(shortest, 3 * tree.level.step * lens.block)
@@ -83,7 +83,7 @@ def _detailed_tree(proposal: Proposal, n_regimes: int, wanted: int) -> Tree:
     return trees[int(candidates.trees[ranks[-1]])]
 
 
-def _divided(runs: Runs, offsets: Ints, cuts: Floats, margin: int) -> Runs:
+def _divided(runs: Runs, offsets: Ints, cuts: Ints, margin: int) -> Runs:
     """Split the runs of regimes at those `cuts`, counted over all the recordings, that leave `margin` rows."""
     starts = offsets[runs.recordings] + runs.starts
     added, last = [], -margin

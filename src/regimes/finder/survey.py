@@ -42,6 +42,13 @@ class Survey:
         """A label for each kept block."""
         return np.repeat(segment_labels, np.diff(tree.edges) * tree.level.step)[: len(self.kept)]
 
+    def row_labels(self, block_labels: Ints, rows: Ints) -> Ints:
+        """For rows counted over all the recordings; -1 outside the kept blocks."""
+        blocks, kept = self.blocks, self.kept
+        offsets = blocks.offsets[blocks.recordings[kept]]
+        places = np.searchsorted(offsets + blocks.starts[kept], rows, side="right") - 1
+        return np.where((places >= 0) & (rows < (offsets + blocks.stops[kept])[places]), block_labels[places], -1)
+
 
 def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int, seed: int) -> Survey:
     """Time scales that are much finer than `shortest` rows are passed over."""
