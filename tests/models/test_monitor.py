@@ -194,3 +194,13 @@ def test_biclusts_gives_the_same_events_from_blocks_as_from_rows(settings, monke
     events = [followed(RegimeMonitor(model._outline, each, model.naming_), new, 700) for each in (quick, slow)]
     assert events[0] == events[1]
     assert len(events[0]) > 5
+
+
+@pytest.mark.parametrize(("window", "jump"), [(100, 33), (101, 34), (125, 42)])
+def test_windows_that_are_no_whole_jumps_give_the_labels_of_predict(window, jump):
+    first, new = np.array_split(regimes.simulate.planted(6, 3, 40, seed=5).recording.values, 2)
+    model = regimes.BiclusTS(window, jump, threshold=0.4, delta=0.03).fit(first)
+    assert isinstance(model._tracker(), BlockTracker)
+    events = followed(model.monitor(), new, 1000)
+    assert events == followed(model.monitor(), new, 7)
+    assert np.mean(labels_from(events, len(new)) == model.predict(new)) >= 0.99

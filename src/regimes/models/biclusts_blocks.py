@@ -5,11 +5,13 @@ The monitor asks for these again and again. It is `biclusts_live.classified` for
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from regimes.biclustering.segments import Prototype
-from regimes.density.summaries import add_runs
+from regimes.density.passes import Chunk
+from regimes.density.summaries import ValueEncoder, add_runs
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.kernels import kernel
 from regimes.segmentation.minimum import _merge
@@ -20,17 +22,36 @@ _SHORTEST_BLOCK = 4
 
 
 def common_block(scanner: Scanner, description: str) -> int | None:
-    """The rows in a block such that every window is whole blocks. None where the settings need the rows themselves."""
+    """The rows in a block, best such that windows are whole blocks. None where the settings need the rows."""
     first, *others = {channel.windows for channel in scanner.channels}
     block = math.gcd(first.length, first.jump, first.shift)
+    block = first.jump if block < _SHORTEST_BLOCK and first.jump <= first.length else block
     return None if others or scanner.average or description != "distribution" or block < _SHORTEST_BLOCK else block
+
+
+@dataclass(frozen=True, eq=False)
+class PartsEncoder:
+    """Blocks × parts × channels × totals: each block is cut at `offsets`, where windows end."""
+
+    encoder: ValueEncoder
+    offsets: Ints
+    history: int = 0
+
+    def __call__(self, values: Floats, chunk: Chunk) -> Floats:
+        edges = np.append(np.minimum(chunk.edges[:-1, None] + self.offsets, chunk.edges[-1]), chunk.edges[-1])
+        totals = self.encoder(values, Chunk(chunk.start, edges, chunk.gaps))
+        return totals.reshape(-1, len(self.offsets), *totals.shape[1:])
 
 
 class BlockClassifier:
     def __init__(self, scanner: Scanner, known: Sequence[Prototype], overlap: bool, block: int) -> None:
         self._windows, self._minimum, self._block = scanner.channels[0].windows, scanner.minimum, block
-        self._cuts = self._windows.edges(np.zeros(1, dtype=np.int64)).T // block
-        self._jump, self._first_peak = self._windows.jump // block, 1 + (self._windows.shift < self._windows.length)
+        blocks, rest = np.divmod(self._windows.edges(np.zeros(1, dtype=np.int64)).T, block)
+        self._offsets = np.unique(rest)
+        self.encoder = PartsEncoder(scanner.encoder, self._offsets)
+        self._cuts = blocks * len(self._offsets) + self._offsets.searchsorted(rest)
+        self._jump = self._windows.jump // block * len(self._offsets)
+        self._first_peak = 1 + (self._windows.shift < self._windows.length)
         self._scales = np.c_[scanner.ranges, [channel.threshold for channel in scanner.channels]].astype(np.float32)
         # A segment takes the first regime that it is near: in the order found or, in an overlap, the lowest id.
         known = sorted(known, key=lambda prototype: prototype.regime) if overlap else known
@@ -42,8 +63,8 @@ class BlockClassifier:
             union[prototype.channels] = prototype.union
 
     def __call__(self, totals: Floats) -> tuple[Ints, Ints]:
-        """The edges of the segments, in blocks, and their labels."""
-        totals = np.ascontiguousarray(totals)
+        """The edges of the segments, to the nearest block, and their labels."""
+        totals = np.ascontiguousarray(totals).reshape(-1, *totals.shape[2:])
         cuts = self._cuts + np.arange(0, len(totals) - self._cuts[-1, 0] + 1, self._jump)
         scores, counts = _window_distances(totals, cuts)
         if counts.size and counts.min() < self._windows.length:
@@ -52,12 +73,15 @@ class BlockClassifier:
         edges = _peak_edges(scores, self._scales, cuts[1], self._first_peak, len(totals))
         while True:
             sums = add_runs(totals.reshape(len(totals), -1), edges).reshape(-1, *totals.shape[1:])
-            lengths = (edges[1:] - edges[:-1]) * self._block
+            blocks, parts = np.divmod(edges, len(self._offsets))
+            rows = blocks * self._block + self._offsets[parts]
+            lengths = rows[1:] - rows[:-1]
             short = np.count_nonzero(lengths < self._minimum)
             if len(lengths) == 1 or not short:
-                return edges, self._regimes[_first_near(sums, self._unions, self._radii)]
+                labels = self._regimes[_first_near(sums, self._unions, self._radii)]
+                return (rows + (self._block - 1) // 2) // self._block, labels
             fixed, order = edges % len(totals) == 0, lengths.argsort(kind="stable")[:short]
-            edges = edges[_merge(sums, edges * self._block, fixed, order, self._minimum)]
+            edges = edges[_merge(sums, rows, fixed, order, self._minimum)]
 
 
 @kernel

@@ -60,8 +60,8 @@ def tracker(scanner: Scanner, known: Sequence[Prototype], description: str, over
     if (block := common_block(scanner, description)) is None:
         return SegmentTracker(label, **spans)
     in_blocks = {name: -(-rows // block) for name, rows in spans.items()}
-    segments = SegmentTracker(BlockClassifier(scanner, known, overlap, block), **in_blocks)
-    return BlockTracker(scanner.encoder, block, SegmentLabeller(segments))
+    classifier = BlockClassifier(scanner, known, overlap, block)
+    return BlockTracker(classifier.encoder, block, SegmentLabeller(SegmentTracker(classifier, **in_blocks)))
 
 
 def mixtures(
