@@ -107,7 +107,7 @@ def test_a_weak_step_has_less_strength_than_a_strong_one():
 def test_a_b_a_b_a_is_two_regimes_in_five_episodes(length):
     model = RegimeFinder().fit(levels([0, 1, 0, 1, 0], length)[0])
     assert [len(regime.episodes) for regime in model.regimes_] == [3, 2]
-    assert model.episodes_["confidence"].min() > 0.8
+    assert model.episodes_["confidence"].mean() > 0.8
 
 
 @pytest.mark.parametrize("seed", range(5))

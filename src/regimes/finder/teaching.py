@@ -15,6 +15,8 @@ _MOST_POINTS = 0.95
 """The share of a regime's points that its scatter covers."""
 _AGREEMENT, _MORE_EPISODES = 0.97, 1.25
 """What a finer rule must keep of the coarsest one's agreement with the labels, and how it may fragment them."""
+_SEPARATION = 0.8
+"""And what it must keep of the room between the regimes, in which unseen behaviour is told from them."""
 _FEWEST_ROWS = 4
 """Between points. Any finer, and a regime could not be told from one that was never seen."""
 
@@ -27,7 +29,7 @@ def taught_rule(survey: Survey, level: Level, labels: Ints, by_channel: bool, sh
         max(shortest / 8, min(32, len(labels) * survey.blocks.length / 64) if alone else _FEWEST_ROWS)
         / survey.blocks.length
     )
-    rule, step, least = None, level.step, 0.0
+    rule, step, least, closest = None, level.step, 0.0, 0.0
     while rule is None or step >= max(finest, 1):
         finer = _rule(survey, level, labels, inside, step, by_channel)
         path = cheapest_path(finer.costs(survey.points[step] + survey.centre))
@@ -36,8 +38,8 @@ def taught_rule(survey: Survey, level: Level, labels: Ints, by_channel: bool, sh
             len(run_edges(path[path >= 0])) - 1 + (alone and np.any(np.repeat(path, step)[: len(labels)][inside] < 0))
         )
         if rule is None:
-            least = _AGREEMENT * agreement
-        elif agreement < least or pieces > _MORE_EPISODES * n_runs or _distinct(finer) < min(_distinct(rule), 1.0):
+            least, closest = _AGREEMENT * agreement, _SEPARATION * _apart(finer).mean()
+        elif agreement < least or pieces > _MORE_EPISODES * n_runs or _is_blurred(finer, rule, closest):
             break
         rule, step = finer, step // 2
     return rule
@@ -81,8 +83,8 @@ def _rule(survey: Survey, level: Level, labels: Ints, inside: Bools, step: int, 
     encoder, layout, points = survey.encoder, survey.encoder.layout, survey.points[step]
     weights = noise_weights(np.abs(changes_of(points)).mean(0) ** 2) ** 2
     steadiness = np.ones(len(layout.starts), dtype=np.float32)
-    # Channels that change freely look like drift, but here they also hold regimes.
-    steadiness[layout.groups[survey.live]] = 1 if by_channel else level.steadiness
+    # Channels that change freely look like drift but hold regimes, and in a lone regime nothing steps.
+    steadiness[layout.groups[survey.live]] = 1 if by_channel or labels.max() == 0 else level.steadiness
     steadiness[encoder.copies] = steadiness[encoder.originals]
     projection = np.zeros((0 if by_channel else level.projection.shape[1], len(weights)), dtype=np.float32)
     lens = Lens(encoder, survey.blocks.length, step, weights, steadiness, survey.changing, projection)
@@ -98,7 +100,12 @@ def _rule(survey: Survey, level: Level, labels: Ints, inside: Bools, step: int, 
     return Rule(lens, profiles)
 
 
-def _distinct(rule: Rule) -> float:
-    """The share of pairs of regimes in which one's centre lies well outside the other."""
-    radii = rule.misfits(rule.profiles.centres)[1]
-    return float(np.sum(radii > 1.5) / max(len(radii) * (len(radii) - 1), 1))
+def _is_blurred(finer: Rule, coarser: Rule, closest: float) -> bool:
+    """Whether fewer centres lie well outside the other regimes, or they lie under `closest` radii away on average."""
+    apart = _apart(finer)
+    return bool(np.sum(apart > 1.5) < np.sum(_apart(coarser) > 1.5) or apart.mean() < closest)
+
+
+def _apart(rule: Rule) -> Floats:
+    """Regimes × regimes: how many radii one's centre lies from the other's."""
+    return np.minimum(rule.misfits(rule.profiles.centres)[1], 10)
