@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and errors as one line."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -50,4 +51,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # The libraries bring many lasting objects, which Python would search for cycles as they load and again on exit.
+    gc.set_threshold(50_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -23,13 +23,19 @@ def working() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
+    from regimes.runtime.kernels import is_cached
+
     class CompileNotice(event.Listener):  # type: ignore[misc]
         told = False
 
-        def on_start(self, _: object) -> None:
-            if not self.told:
-                self.told = True
-                note("Compiling for this machine. This happens once, and takes some seconds.")
+        def on_start(self, started: event.Event) -> None:
+            if self.told:
+                return
+            self.told = True
+            if is_cached(started.data["dispatcher"]):
+                note("Compiling for this machine. This happens once, and takes up to a minute.")
+            else:
+                note("Compiling, which takes up to a minute. To do so only once, set NUMBA_CACHE_DIR to a folder.")
 
         def on_end(self, _: object) -> None:
             pass

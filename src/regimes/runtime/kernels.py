@@ -1,6 +1,7 @@
 """The decorators for hot loops: compiled on first use, cached on disk, and free of the GIL."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,5 +14,14 @@ _REORDERING = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Function) -> Function:
     """Compile `function` with Numba. Sums may be reordered, which lets them use vector instructions."""
-    compile_lazily = numba.njit(cache=True, nogil=True, fastmath=_REORDERING, error_model="numpy")
-    return cast(Function, compile_lazily(function))
+    compile_lazily = partial(numba.njit, function, nogil=True, fastmath=_REORDERING, error_model="numpy")
+    try:
+        return cast(Function, compile_lazily(cache=True))
+    except RuntimeError:
+        # Numba can write neither beside the source nor in the user's cache folder, so each process compiles.
+        return cast(Function, compile_lazily())
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel has a folder in which to keep its code."""
+    return compiled.stats.cache_path is not None
