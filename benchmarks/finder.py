@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import numpy as np
 from finder_corpus import Array, Labels
-from finder_data import BEST_PEER_AND_GOAL, Series, labelled
+from finder_data import BEST_PEER_AND_GOAL, Series, is_left_out, labelled
 from finder_judge import kin_of
 from timing import equal_threads, show
 
@@ -22,13 +22,13 @@ from regimes import RegimeFinder
 from regimes.finder.choice import Judge, fitted_judge
 from regimes.metrics import score
 
-Method = Callable[[Series, int], tuple[Labels, float]]
-"""From a series and its place in its collection to its labels and the seconds that they took."""
+Method = Callable[[Series], tuple[Labels, float]]
+"""From a series to its labels and the seconds that they took."""
 
 
-def ours(judge_for: Callable[[Series, int], Judge]) -> Method:
-    def method(series: Series, place: int) -> tuple[Labels, float]:
-        with patch("regimes.models.finder.fitted_judge", return_value=judge_for(series, place)):
+def ours(judge_for: Callable[[Series], Judge]) -> Method:
+    def method(series: Series) -> tuple[Labels, float]:
+        with patch("regimes.models.finder.fitted_judge", return_value=judge_for(series)):
             started = time.process_time()
             return RegimeFinder().fit(series.values).labels_, time.process_time() - started
 
@@ -36,7 +36,7 @@ def ours(judge_for: Callable[[Series, int], Judge]) -> Method:
 
 
 def recorded(cache: Path, peer: str) -> Method:
-    def method(series: Series, place: int) -> tuple[Labels, float]:
+    def method(series: Series) -> tuple[Labels, float]:
         with np.load(cache / f"{peer} {series.collection} {series.name}.npz") as stored:
             if stored["failed"]:
                 print(f"{peer} failed on {series.collection} {series.name}, which counts as one regime")
@@ -48,8 +48,8 @@ def recorded(cache: Path, peer: str) -> Method:
 def means(method: Method, collection: list[Series]) -> Array:
     """ARI, AMI, covering and seconds."""
     rows = []
-    for place, series in enumerate(collection):
-        labels, seconds = method(series, place)
+    for series in collection:
+        labels, seconds = method(series)
         scores = score(series.labels, labels)
         rows.append([scores.ari, scores.ami, scores.covering, seconds])
     return np.mean(rows, axis=0)
@@ -67,9 +67,9 @@ def main() -> None:
         return Judge.from_json((cache / f"{name}.json").read_text())
 
     methods = {
-        "as shipped": ours(lambda series, place: fitted_judge()),
-        "series unseen": ours(lambda series, place: judge(f"without half {place % 2}")),
-        "collection unseen": ours(lambda series, place: judge(f"without {kin_of(series.collection)}")),
+        "as shipped": ours(lambda series: fitted_judge()),
+        "series unseen": ours(lambda series: judge(f"without half {series.place % 2}")),
+        "collection unseen": ours(lambda series: judge(f"without {kin_of(series.collection)}")),
     }
     if arguments.peers:
         one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
@@ -79,7 +79,11 @@ def main() -> None:
 
     RegimeFinder().fit(everything[0].values)
     collections = [[series for series in everything if series.collection == name] for name in BEST_PEER_AND_GOAL]
-    results = {name: np.array([means(method, each) for each in collections]) for name, method in methods.items()}
+
+    def table_of(method: Method, peer: str) -> Array:
+        return np.array([means(method, [each for each in own if not is_left_out(peer, each)]) for own in collections])
+
+    results = {name: table_of(method, name) for name, method in methods.items()}
     for column, measure in enumerate(("ARI", "AMI", "covering", "seconds")):
         print(f"\n| {measure} | {' | '.join(BEST_PEER_AND_GOAL)} | mean |")
         for name, table in results.items():
@@ -94,9 +98,10 @@ def main() -> None:
         show(f"{name}: collections won", np.sum(aris > best_peers), at_least=5)
         show(f"{name}: goals reached", np.sum(aris >= goals), at_least=9)
     if arguments.peers:
-        ratios = dict(zip(BEST_PEER_AND_GOAL, results["CLaP"][:, 3] / results["as shipped"][:, 3], strict=True))
-        for name in ("mocap", "hapt"):
-            show(f"Times faster than CLaP on {name}", ratios[name], at_least=100)
+        beside = table_of(methods["as shipped"], "CLaP")
+        ratios = dict(zip(BEST_PEER_AND_GOAL, results["CLaP"][:, 3] / beside[:, 3], strict=True))
+        for name, ratio in ratios.items():
+            show(f"Times faster than CLaP on {name}", ratio, at_least=100 if name in ("mocap", "hapt") else 2)
 
 
 if __name__ == "__main__":

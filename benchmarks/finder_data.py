@@ -23,12 +23,21 @@ BEST_PEER_AND_GOAL = {
 class Series(NamedTuple):
     collection: str
     name: str
+    place: int
+    """Among the series of its collection."""
     values: NDArray[np.float64]
     labels: NDArray[np.int64]
 
 
+def is_left_out(peer: str, series: Series) -> bool:
+    """CLaP takes minutes for each series of hapt, so it gets the first four."""
+    return peer == "CLaP" and series.collection == "hapt" and series.place >= 4
+
+
 def labelled(data: Path) -> Iterator[Series]:
     for collection in BEST_PEER_AND_GOAL:
-        for path in sorted((data / "labelled" / collection).glob("*.npz")):
+        for place, path in enumerate(sorted((data / "labelled" / collection).glob("*.npz"))):
             with np.load(path) as stored:
-                yield Series(collection, path.stem, stored["X"].astype(np.float64), stored["labels"].astype(np.int64))
+                yield Series(
+                    collection, path.stem, place, stored["X"].astype(np.float64), stored["labels"].astype(np.int64)
+                )

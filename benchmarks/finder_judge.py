@@ -72,9 +72,9 @@ def real_lessons(data: Path) -> list[Lesson]:
     rng, everything, lessons = np.random.default_rng(0), list(labelled(data)), []
     for collection in BEST_PEER_AND_GOAL:
         own = [series for series in everything if series.collection == collection]
-        lessons += [lesson(collection, "whole", index, *series[2:]) for index, series in enumerate(own)]
+        lessons += [lesson(collection, "whole", series.place, series.values, series.labels) for series in own]
         for turn in range(max(40, 4 * len(own))):
-            values, labels = recut(rng, *own[turn % len(own)][2:])
+            values, labels = recut(rng, *own[turn % len(own)][-2:])
             if np.sort(np.bincount(labels[labels >= 0]))[:-1].sum() > 0.1 * len(labels):
                 lessons.append(lesson(collection, "cut", turn % len(own), values, labels))
     return lessons

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import ruptures
 from claspy.state_detection import AgglomerativeCLaPDetection
-from finder_data import Series, labelled
+from finder_data import Series, is_left_out, labelled
 from hmmlearn.hmm import GaussianHMM
 from numpy.typing import NDArray
 from sklearn.cluster import AgglomerativeClustering
@@ -53,8 +53,8 @@ def main(data: Path, cache: Path) -> None:
     warnings.simplefilter("ignore")
     everything = list(labelled(data))
     for name, peer in {"hmmlearn": hmm, "ruptures": ruptures_and_ward, "CLaP": clap}.items():
-        paths = [cache / f"{name} {series.collection} {series.name}.npz" for series in everything]
-        waiting = [(series, path) for series, path in zip(everything, paths, strict=True) if not path.exists()]
+        paths = ((series, cache / f"{name} {series.collection} {series.name}.npz") for series in everything)
+        waiting = [(series, path) for series, path in paths if not (path.exists() or is_left_out(name, series))]
         if waiting:  # a first run compiles the kernels
             peer(min((each for each in everything if each.collection == "mocap"), key=lambda each: len(each.values)))
         for series, path in waiting:

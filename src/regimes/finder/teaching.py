@@ -1,5 +1,7 @@
 """From labelled blocks to the rule that gives those labels, at the finest time scale at which it still does."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from regimes.density.summaries import add_runs
@@ -17,32 +19,61 @@ _AGREEMENT, _MORE_EPISODES = 0.97, 1.25
 """What a finer rule must keep of the coarsest one's agreement with the labels, and how it may fragment them."""
 _SEPARATION = 0.8
 """And what it must keep of the room between the regimes, in which unseen behaviour is told from them."""
+_DISTINCT = 1.5
+"""Radii from one centre to another, at which two regimes are well apart."""
+_FEWEST_POINTS = 24
+"""In a typical episode, for a rule that is coarser than the level."""
 _FEWEST_ROWS = 4
 """Between points. Any finer, and a regime could not be told from one that was never seen."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A rule, tried on the blocks that it was made from."""
+
+    rule: Rule
+    agreement: float
+    n_episodes: int
+    apart: Floats
+    """For each two regimes, how many radii one's centre lies from the other's."""
+
+
 def taught_rule(survey: Survey, level: Level, labels: Ints, by_channel: bool, shortest: int) -> Rule:
     """`labels` has one for each kept block, as found at `level`. A finer rule has sharper episodes and less delay."""
-    inside = interior(labels, level.step) & (labels >= 0)
-    n_runs, alone = len(run_edges(labels)) - 1, labels.max() == 0
-    finest = (
-        max(shortest / 8, min(32, len(labels) * survey.blocks.length / 64) if alone else _FEWEST_ROWS)
-        / survey.blocks.length
-    )
-    rule, step, least, closest = None, level.step, 0.0, 0.0
-    while rule is None or step >= max(finest, 1):
-        finer = _rule(survey, level, labels, inside, step, by_channel)
-        path = cheapest_path(finer.costs(survey.points[step] + survey.centre))
-        agreement = np.mean((np.repeat(path, step)[: len(labels)] == labels)[inside])
-        pieces = (
-            len(run_edges(path[path >= 0])) - 1 + (alone and np.any(np.repeat(path, step)[: len(labels)][inside] < 0))
-        )
-        if rule is None:
-            least, closest = _AGREEMENT * agreement, _SEPARATION * _apart(finer).mean()
-        elif agreement < least or pieces > _MORE_EPISODES * n_runs or _is_blurred(finer, rule, closest):
+    inside, alone = interior(labels, level.step) & (labels >= 0), labels.max() == 0
+
+    def tried(step: int) -> _Trial:
+        rule = _rule(survey, level, labels, inside, step, by_channel)
+        path = cheapest_path(rule.costs(survey.points[step] + survey.centre))
+        found = np.repeat(path, step)[: len(labels)][inside]
+        n_episodes = len(run_edges(path[path >= 0])) - 1 + int(alone and found.min() < 0)
+        apart = np.minimum(rule.misfits(rule.profiles.centres)[1], 10)[~np.eye(labels.max() + 1, dtype=bool)]
+        return _Trial(rule, float(np.mean(found == labels[inside])), n_episodes, apart)
+
+    best = first = tried(level.step)
+    # Where the phase of a rhythm still shows, each regime is so wide that it would take in what lies between them.
+    coarsest = 0 if alone else np.median(np.diff(run_edges(labels))) / _FEWEST_POINTS
+    while (step := 2 * best.rule.lens.step) <= coarsest and best.apart.max() < _DISTINCT:
+        coarser = tried(step)
+        if coarser.agreement < first.agreement - 0.002 or coarser.n_episodes < first.n_episodes:
             break
-        rule, step = finer, step // 2
-    return rule
+        best = coarser
+    if best is not first:
+        return best.rule
+
+    fewest_rows = min(32, len(labels) * survey.blocks.length / 64) if alone else _FEWEST_ROWS
+    finest = max(max(shortest / 8, fewest_rows) / survey.blocks.length, 1)
+    while (step := best.rule.lens.step // 2) >= finest:
+        finer = tried(step)
+        if (
+            finer.agreement < _AGREEMENT * first.agreement
+            or finer.n_episodes > _MORE_EPISODES * (len(run_edges(labels)) - 1)
+            or np.sum(finer.apart > _DISTINCT) < np.sum(best.apart > _DISTINCT)
+            or finer.apart.sum() < _SEPARATION * first.apart.sum()
+        ):
+            break
+        best = finer
+    return best.rule
 
 
 def interior(labels: Ints, margin: int) -> Bools:
@@ -98,14 +129,3 @@ def _rule(survey: Survey, level: Level, labels: Ints, inside: Bools, step: int, 
         ]
         projection[:] = whitening(residuals).T @ projection
     return Rule(lens, profiles)
-
-
-def _is_blurred(finer: Rule, coarser: Rule, closest: float) -> bool:
-    """Whether fewer centres lie well outside the other regimes, or they lie under `closest` radii away on average."""
-    apart = _apart(finer)
-    return bool(np.sum(apart > 1.5) < np.sum(_apart(coarser) > 1.5) or apart.mean() < closest)
-
-
-def _apart(rule: Rule) -> Floats:
-    """Regimes × regimes: how many radii one's centre lies from the other's."""
-    return np.minimum(rule.misfits(rule.profiles.centres)[1], 10)
