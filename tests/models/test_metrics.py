@@ -58,3 +58,16 @@ def test_bad_labels_are_refused():
         metrics.ari([-1, -1], [0, 1])
     with pytest.raises(RegimesError, match="one by one"):
         metrics.ari([[0, 1], [1]], [0, 1])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_ari_and_ami_from_runs_equal_scikit_learns_from_rows(seed):
+    rng = np.random.default_rng(seed)
+    n_runs, n_labels = rng.choice([2, 5, 200]), rng.choice([1, 2, 6, 40], 2)
+    lengths = rng.integers(1, rng.choice([2, 10, 600]), n_runs)
+    truth = rng.integers(0, n_labels[0], n_runs)
+    labels = np.where(rng.random(n_runs) < rng.choice([0, 0.7]), truth, rng.integers(-1, n_labels[1] - 1, n_runs))
+    truth, labels = truth.repeat(lengths), labels.repeat(lengths)
+    assert metrics.ari(truth, labels) == pytest.approx(adjusted_rand_score(truth, labels), abs=1e-12)
+    if len(set(truth)) < len(truth):  # for lone rows, scikit-learn's AMI is a ratio of rounding errors
+        assert metrics.ami(truth, labels) == pytest.approx(adjusted_mutual_info_score(truth, labels), abs=1e-8)

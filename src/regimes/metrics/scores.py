@@ -1,12 +1,12 @@
-"""The four scores. Each takes the truth first."""
+"""The four scores. Each takes the truth first, and works on runs, so its time hardly grows with the rows."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from scipy.stats import entropy, hypergeom
 
-from regimes.metrics.codes import paired
+from regimes.metrics.pairing import Pairing
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import check_count
 
@@ -25,26 +25,65 @@ class Scores:
 
 def score(truth: Any, labels: Any, tolerance: int | None = None) -> Scores:
     """All four scores."""
-    true, found = paired(truth, labels)
-    rows = _tolerance(tolerance, len(true))
-    return Scores(
-        ari(true, found), ami(true, found), covering(true, found), boundary_f1(true, found, rows), rows, len(true)
-    )
+    pairing = Pairing.of(truth, labels)
+    sizes, edges, reach = pairing.sizes(), pairing.edges(), _tolerance(tolerance, pairing.n_rows)
+    return Scores(_ari(*sizes), _ami(*sizes), _covering(*edges), _f1(*edges, reach), reach, pairing.n_rows)
 
 
 def ari(truth: Any, labels: Any) -> float:
     """The adjusted Rand index: 1 for the same grouping under any names, and about 0 for chance."""
-    return float(adjusted_rand_score(*paired(truth, labels)))
+    return _ari(*Pairing.of(truth, labels).sizes())
 
 
 def ami(truth: Any, labels: Any) -> float:
     """The adjusted mutual information, which weighs small regimes more than the ARI does."""
-    return float(adjusted_mutual_info_score(*paired(truth, labels)))
+    return _ami(*Pairing.of(truth, labels).sizes())
 
 
 def covering(truth: Any, labels: Any) -> float:
     """Each true segment's best Jaccard overlap with a found one, averaged by length. A segment is a run of a label."""
-    true, found = map(_edges, paired(truth, labels))
+    return _covering(*Pairing.of(truth, labels).edges())
+
+
+def boundary_f1(truth: Any, labels: Any, tolerance: int | None = None) -> float:
+    """F1 of the changes of label, matched one to one within `tolerance` rows: by default 1% of the scored rows."""
+    pairing = Pairing.of(truth, labels)
+    return _f1(*pairing.edges(), _tolerance(tolerance, pairing.n_rows))
+
+
+def _ari(true: Ints, found: Ints, both: Ints) -> float:
+    if len(true) == len(found) == len(both):
+        return 1.0
+    # Python's integers, as the products of these counts of pairs overflow NumPy's.
+    groupings = (true.tolist(), found.tolist(), both.tolist(), [int(both.sum())])
+    in_true, in_found, in_both, in_all = (sum(size * (size - 1) for size in sizes) for sizes in groupings)
+    by_chance = 2 * in_true * in_found
+    return float((2 * in_both * in_all - by_chance) / ((in_true + in_found) * in_all - by_chance))
+
+
+def _ami(true: Ints, found: Ints, both: Ints) -> float:
+    if len(true) == len(found) == len(both):
+        return 1.0
+    if min(len(true), len(found)) == 1:
+        return 0.0
+    apart, by_chance = entropy(true) + entropy(found), _expected_information(true, found)
+    return float((apart - entropy(both) - by_chance) / (apart / 2 - by_chance))
+
+
+def _expected_information(true: Ints, found: Ints) -> float:
+    """The mutual information of shuffled labels (Vinh, Epps and Bailey 2010), over the overlaps that are likely."""
+    n_rows, total = int(true.sum()), 0.0
+    others, repeats = np.unique(found, return_counts=True)
+    for size, count in zip(*np.unique(true, return_counts=True), strict=True):
+        means = size / n_rows * others
+        reach = int(10 * np.sqrt(means.max())) + 20
+        shared = np.rint(means) + np.arange(-reach, reach + 1)[:, None]
+        chances = np.exp(hypergeom.logpmf(shared, n_rows, size, others))
+        total += count * (chances * shared * np.log(np.maximum(shared, 1) / means)).sum(0) @ repeats
+    return total / n_rows
+
+
+def _covering(true: Ints, found: Ints) -> float:
     pieces = np.union1d(true, found)
     in_true, in_found = (np.searchsorted(edges, pieces[:-1], side="right") - 1 for edges in (true, found))
     shared = np.diff(pieces)
@@ -53,11 +92,8 @@ def covering(truth: Any, labels: Any) -> float:
     return float(best @ np.diff(true) / true[-1])
 
 
-def boundary_f1(truth: Any, labels: Any, tolerance: int | None = None) -> float:
-    """F1 of the changes of label, matched one to one within `tolerance` rows: by default 1% of the scored rows."""
-    pair = paired(truth, labels)
-    reach = _tolerance(tolerance, len(pair[0]))
-    true, found = (_edges(each)[1:-1].tolist() for each in pair)
+def _f1(true_edges: Ints, found_edges: Ints, reach: int) -> float:
+    true, found = true_edges[1:-1].tolist(), found_edges[1:-1].tolist()
     # On a line, giving each true boundary the earliest free one in reach makes the most matches.
     matches = free = 0
     for boundary in true:
@@ -66,10 +102,6 @@ def boundary_f1(truth: Any, labels: Any, tolerance: int | None = None) -> float:
         if free < len(found) and found[free] <= boundary + reach:
             matches, free = matches + 1, free + 1
     return 2 * matches / (len(true) + len(found)) if true or found else 1.0
-
-
-def _edges(labels: Ints) -> Ints:
-    return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
 
 
 def _tolerance(tolerance: int | None, n_rows: int) -> int:
