@@ -1,4 +1,4 @@
-"""The segments of one or more recordings as BiclusTS sees them, and their assignment to known biclusters."""
+"""The segments of one or more recordings as BiclusTS sees them, and the prototypes of their biclusters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -83,18 +83,6 @@ def prototypes(segments: Segments, found: Sequence[Bicluster], overlap: bool, de
         if not overlap:
             free &= ~member
     return tuple(result)
-
-
-def assigned(segments: Segments, known: Sequence[Prototype], overlap: bool) -> dict[int, Ints]:
-    """Each regime's segments. Prototypes choose in the order found, as their biclusters did."""
-    free = ~segments.out_of_range
-    members: dict[int, Ints] = {}
-    for prototype in known:
-        near = free & (segments.described.distances(prototype.channels, prototype.union) <= prototype.radius)
-        members[prototype.regime] = np.flatnonzero(near)
-        if not overlap:
-            free = free & ~near
-    return members
 
 
 def _separating(distances: Floats, votes: Ints, delta: float) -> float:

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regimes.biclustering.segments import Prototype, Segments, assigned
+from regimes.biclustering.matching import Matcher
+from regimes.biclustering.segments import Prototype, Segments
 from regimes.density.sampling import spread_rows, take_rows
 from regimes.density.summaries import Summariser, ValueEncoder
-from regimes.models.biclusts_blocks import BlockClassifier, common_block
 from regimes.models.tracking import BlockTracker, SegmentLabeller, SegmentTracker, Tracker
 from regimes.recording import Recording
 from regimes.results.finding import UNASSIGNED, Finding
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
+from regimes.segmentation.blocks import BlockScanner, common_block
 from regimes.segmentation.scanner import Scanner
 
 _LONGEST_WAIT = 16
@@ -35,7 +36,8 @@ def classified(
     segments = Segments.of(summarisers, segmentations, description, scanner.encoder.scaling)
     if any(prototype.union.shape[1] != segments.described.vectors.shape[2] for prototype in known):
         raise RegimesError(f"The model was not fitted with description={description!r}. Fit it again.")
-    return segments, assigned(segments, known, overlap), segmentations
+    matcher, described = Matcher(known, overlap, len(scanner.channels)), segments.described
+    return segments, matcher.members(described.vectors, described.weights, segments.out_of_range), segmentations
 
 
 def tracker(scanner: Scanner, known: Sequence[Prototype], description: str, overlap: bool, fitted: Finding) -> Tracker:
@@ -57,11 +59,17 @@ def tracker(scanner: Scanner, known: Sequence[Prototype], description: str, over
     wait = margin + min(int(np.quantile(lengths, 0.9)), _LONGEST_WAIT * longest)
     grid = grid if grid <= wait else max(each.jump for each in windows)
     spans = {"grid": grid, "step": wait // 2, "margin": margin, "wait": wait}
-    if (block := common_block(scanner, description)) is None:
+    if description != "distribution" or (block := common_block(scanner)) is None:
         return SegmentTracker(label, **spans)
     in_blocks = {name: -(-rows // block) for name, rows in spans.items()}
-    classifier = BlockClassifier(scanner, known, overlap, block)
-    return BlockTracker(classifier.encoder, block, SegmentLabeller(SegmentTracker(classifier, **in_blocks)))
+    scan, matcher = BlockScanner(scanner, block), Matcher(known, overlap, len(scanner.channels))
+
+    def label_blocks(totals: Floats) -> tuple[Ints, Ints]:
+        segments = scan(totals)
+        labels = matcher.labels(segments.means, segments.counts, np.asarray(segments.out_of_range.any(1)))
+        return (segments.edges + (block - 1) // 2) // block, labels
+
+    return BlockTracker(scan.encoder, block, SegmentLabeller(SegmentTracker(label_blocks, **in_blocks)))
 
 
 def mixtures(

@@ -17,11 +17,11 @@ def without_short_segments(segments: Summaries, gaps: Ints, minimum: int) -> Int
             return edges
         order = short[np.argsort(lengths[short], kind="stable")]
         totals = segments.totals.astype(np.float64)
-        segments = segments.regrouped(edges[_merge(totals, edges, fixed, order, minimum)])
+        segments = segments.regrouped(edges[merge_round(totals, edges, fixed, order, minimum)])
 
 
 @kernel
-def _merge(totals: Floats, edges: Ints, fixed: Bools, order: Ints, minimum: int) -> Bools:
+def merge_round(totals: Floats, edges: Ints, fixed: Bools, order: Ints, minimum: int) -> Bools:
     """Which edges survive one round. A merged segment lives on in the entry of its first part."""
     alive = np.ones(edges.size, dtype=np.bool_)
     before, after = np.arange(-1, edges.size - 1), np.arange(1, edges.size + 1)

@@ -15,6 +15,7 @@ SCANS = ("abutting", "paper")
 PAGE_SUMMARIES = 1 << 20
 """Blocks × channels summarised at a time, which bounds memory however small the jump."""
 _FLAT = 1e-9
+_STEPS = 1e5
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,19 @@ def scan_scores(summariser: Summariser, windows: Sequence[Windows]) -> list[tupl
         summaries = summariser.over(needed[np.diff(needed, prepend=-1) > 0])
         for pair, channels in groups.items():
             totals = summaries.totals if len(groups) == 1 else np.take(summaries.totals, channels, axis=1)
-            pages[pair].append(_window_distances(totals, np.searchsorted(summaries.edges, edges[pair].T)))
+            pages[pair].append(window_distances(totals, np.searchsorted(summaries.edges, edges[pair].T)))
     curves = {}
     for pair, channels in groups.items():
         for channel, scores, counts in zip(channels, *np.concatenate(pages[pair], axis=2), strict=True):
-            # A few values give a large distance by chance, which would dwarf every real peak.
-            if len(counts) and counts.min() < pair.length:
-                scores[2 * counts < np.median(counts[counts > 0] if counts.any() else 1)] = np.nan
+            forget_sparse(scores, counts, pair.length)
             curves[channel] = (starts[pair], scores)
     return [curves[channel] for channel in range(len(windows))]
+
+
+def forget_sparse(scores: Floats, counts: Floats, length: int) -> None:
+    """Make one channel's scores NaN where a window holds few values, whose chance distance would dwarf real peaks."""
+    if len(counts) and counts.min() < length:
+        scores[2 * counts < np.median(counts[counts > 0] if counts.any() else 1)] = np.nan
 
 
 def averaged(curves: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
@@ -85,12 +90,20 @@ def score_range(scores: Floats) -> tuple[float, float]:
     return float(known.min()), span if span > _FLAT + 1e-5 * known.max() else np.inf
 
 
-def peaks(heights: Floats, threshold: float) -> Bools:
-    """The local maxima of a rescaled curve that reach `threshold`. A curve of zeros has none."""
+@kernel
+def peaks(heights: Floats, thresholds: Floats) -> Bools:
+    """Where any of the rescaled curves has a local maximum that reaches its threshold. A curve of zeros has none."""
+    found = np.zeros(heights.shape[1], dtype=np.bool_)
     # Rounding lets the points of a plateau tie, whatever the last bits say.
-    level = np.full(len(heights) + 2, -1, dtype=heights.dtype)
-    middle = np.fmax(heights.round(5), -1, out=level[1:-1])
-    return np.asarray((middle >= level[:-2]) & (middle >= level[2:]) & (middle >= threshold) & (middle > 0))
+    levels = np.full(len(found) + 2, -1.0)
+    for curve in range(len(heights)):
+        for pair in range(len(found)):
+            height = heights[curve, pair]
+            levels[pair + 1] = np.rint(height * _STEPS) if height == height else -1.0
+        least = max(np.ceil(thresholds[curve] * _STEPS - 1e-6), 1.0)
+        for pair in range(len(found)):
+            found[pair] |= levels[pair + 1] >= max(levels[pair], levels[pair + 2], least)
+    return found
 
 
 def _page_rows(windows: Sequence[Windows], n_channels: int) -> int:
@@ -99,7 +112,7 @@ def _page_rows(windows: Sequence[Windows], n_channels: int) -> int:
 
 
 @kernel
-def _window_distances(totals: Floats, cuts: Ints) -> Floats:
+def window_distances(totals: Floats, cuts: Ints) -> Floats:
     """(distance, smaller count) × channels × pairs, from running sums of the blocks between `cuts` (4 × pairs)."""
     n_channels, width = totals.shape[1:]
     blocks = totals.reshape(len(totals), -1)

@@ -77,7 +77,7 @@ class Scanner:
             heights = (scores - low) / span
             if channel.windows not in usable:
                 usable[channel.windows] = channel.windows.usable_peaks(starts)
-            found = peaks(heights, channel.threshold) & usable[channel.windows]
+            found = peaks(heights[None], np.array([float(channel.threshold)])) & usable[channel.windows]
             shown.append(ScoreCurve(name, starts + channel.windows.length, scores))
             rows.append(shown[-1].rows[found])
             strengths.append(heights[found])
