@@ -24,7 +24,7 @@ from timing import best_seconds, equal_threads, processor_clock, show
 import regimes
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
 from regimes.classical.base import ClassicalModel
-from regimes.classical.methods import METHODS
+from regimes.classical.estimators import METHODS
 from regimes.classical.states import binarise, discretise
 
 SHAPES = ((21_180, 21), (17_996, 119), (951_200, 6))

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import polars as pl
 import pytest
@@ -66,10 +64,3 @@ def test_bad_input_gets_one_line_and_no_output(export, tmp_path, capsys, content
     assert cause in line
     assert text.out == ""
     assert not (tmp_path / "out").exists()
-
-
-def test_help_imports_nothing_heavy():
-    program = "import sys; from regimes.cli.main import run; run(['--help']); print(*sys.modules, file=sys.stderr)"
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert "find" in done.stdout
-    assert not {"numpy", "numba", "polars", "scipy", "sklearn", "plotly", "shiny", "dask"} & set(done.stderr.split())

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score, consensus_score
 
 from regimes import Recording, RegimesError
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
-from regimes.classical.methods import METHODS
+from regimes.classical.estimators import METHODS
 from regimes.cli.main import run
 from regimes.recording.source import RowSource
 from regimes.results.regime import Episode, Episodes

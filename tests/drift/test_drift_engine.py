@@ -20,7 +20,7 @@ from regimes.drift.rank import block_means, drift_rank
 from regimes.drift.smoothing import Observations, _posterior, contrasts
 from regimes.drift.sources import Sources
 from regimes.drift.uofc import fuzzy_step, validity
-from regimes.drift.weights import _onto_simplex, weights_from_likelihoods
+from regimes.drift.weights import _onto_simplex, fit_weights, probe_likelihoods, score_sums, weight_grid
 
 
 def some_gaussians(generator, count, width):
@@ -140,7 +140,13 @@ def test_projection_finds_the_nearest_weights():
 def test_weights_over_known_sources_are_unbiased_where_they_overlap():
     generator = np.random.default_rng(5)
     values = generator.normal(size=20_000) + 1.0 * (generator.random(20_000) < 0.15)
-    found = weights_from_likelihoods(-0.5 * (values[:, None] - [0.0, 1.0]) ** 2)
+    likelihoods = np.exp(-0.5 * (values - np.array([[0.0], [1.0]])) ** 2)
+    blocks, breaks = weight_grid(len(values), np.zeros(0, dtype=np.int64))
+
+    def sums(pilot):
+        return score_sums(likelihoods, np.repeat(pilot.T, np.diff(blocks), axis=1), np.ones(len(values)), blocks)
+
+    found = fit_weights(sums, probe_likelihoods(likelihoods), blocks, breaks)
     assert np.abs(found.values[:, 1] - 0.15).mean() < 0.02  # mean memberships would give 0.43
 
 

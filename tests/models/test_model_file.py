@@ -121,7 +121,7 @@ def test_foreign_newer_and_missing_files_are_refused(model, path):
     path.write_bytes(pickle.dumps(model))
     with pytest.raises(RegimesError, match="not a model file"):
         regimes.load(path)
-    with pytest.raises(RegimesError, match="Cannot open"):
+    with pytest.raises(RegimesError, match=r"Cannot open|is a folder"):
         regimes.load(path.parent)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from regimes import RegimesError
+from regimes import RegimesError, simulate
+from regimes.cli.main import run
 from regimes.presentation.text import write_table
 from regimes.runtime.files import staged
 
@@ -61,3 +62,30 @@ def test_a_folder_in_the_way(out):
     with pytest.raises(RegimesError, match=r"c\.csv is a folder"):
         write(out, lambda folder: (folder / "c.csv").write_text("c"))
     assert (out / "a.csv").read_text() == "old a"
+
+
+@pytest.fixture
+def recording_text():
+    return simulate.planted(3, 2, 6).recording.to_table().write_csv()
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [("find", "channels.csv"), ("segment", "scores.csv"), ("drift", "weights.csv")]
+)
+def test_results_never_replace_the_input(tmp_path, monkeypatch, capsys, recording_text, command, name):
+    monkeypatch.chdir(tmp_path)
+    Path(name).write_text(recording_text)
+    assert run([command, name, "--out", str(tmp_path)]) == 2
+    assert "which is an input" in capsys.readouterr().err
+    assert contents(tmp_path) == {name: recording_text}
+
+
+def test_results_of_another_run_are_kept_and_named(tmp_path, monkeypatch, capsys, recording_text):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("ride.csv").write_text(recording_text)
+    assert run(["find", "ride.csv", "--out=~/out", "--labels"]) == 0
+    assert "not from this run" not in capsys.readouterr().err
+    assert run(["apply", "out/model.regimes", "ride.csv", "--out", "out"]) == 0
+    assert "not from this run: labels.csv." in capsys.readouterr().err
+    assert Path("out/labels.csv").exists()

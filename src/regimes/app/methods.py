@@ -7,8 +7,8 @@ from typing import Any
 
 from regimes.app.entries import Entries
 from regimes.app.fields import DRIFT, PAPER_DRIFT, PER_CHANNEL, SETTINGS, Field
-from regimes.classical.methods import METHODS as CLASSICAL
-from regimes.classical.methods import estimator
+from regimes.classical.estimators import METHODS as CLASSICAL
+from regimes.methods import estimator
 from regimes.models.drift import DriftModel
 from regimes.models.segmenter import Segmenter
 from regimes.runtime.errors import check_choice

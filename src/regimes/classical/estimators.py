@@ -259,3 +259,8 @@ class Bimax(ClassicalModel):
             cure = "max_blocks or min_rows" if found.visited == cap else "min_rows"
             notes.append(f"The search stopped after {found.visited:,} blocks, and may miss larger ones. Raise {cure}.")
         return found.blocks
+
+
+METHODS: dict[str, type[ClassicalModel]] = {
+    model.method: model for model in (ChengChurch, XMotifs, Plaid, Bimax, Quest)
+}

@@ -57,9 +57,9 @@ def apply(
         for remark in outline.notes[len(recording.notes) :]:
             note(f"{recording.name}: {remark}")
     if isinstance(result, list):
-        deliver_drifts(result, recordings, output)
+        deliver_drifts(result, recordings, [model, *files], output)
     else:
-        output.deliver(result, recordings)
+        output.deliver(result, recordings, [model, *files])
     return 1 if n_failed else 0
 
 

@@ -54,7 +54,7 @@ def compare(
     json
         Print one JSON document in place of the table.
     """
-    from regimes.classical.methods import estimator
+    from regimes.methods import estimator
     from regimes.presentation.document import VERSION
 
     if max_regimes is not None:
@@ -80,7 +80,7 @@ def compare(
 
 def _measured(model: "RegimeModel", recording: "Recording", name: Method) -> dict[str, Any]:
     from regimes.classical.fragmentation import Fragmentation
-    from regimes.classical.methods import estimator
+    from regimes.methods import estimator
     from regimes.simulate import planted
 
     # A small fit first, so that no method is charged for loading code.

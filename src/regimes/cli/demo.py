@@ -16,7 +16,7 @@ def demo(*, out: Path = Path("regimes-demo"), json: bool = False) -> None:
     json
         Print one JSON document in place of the summary.
     """
-    from regimes.classical.methods import estimator
+    from regimes.methods import estimator
     from regimes.presentation.recording_files import write_recording
     from regimes.runtime.files import staged
     from regimes.simulate import example
@@ -26,5 +26,5 @@ def demo(*, out: Path = Path("regimes-demo"), json: bool = False) -> None:
         model = estimator("auto").fit(recording)
     with staged(out) as folder:
         write_recording(recording, folder / recording.name)
-    Output(out=out, json=json).deliver(model.finding_, [recording], model)
+    Output(out=out, json=json).deliver(model.finding_, [recording], (), model)
     note(f"Open {out / 'report.html'} in a browser. The recording is {out / recording.name}.")

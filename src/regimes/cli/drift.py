@@ -1,12 +1,12 @@
 """`regimes drift`."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from cyclopts import Parameter
 
-from regimes.cli.output import MODEL_FILE, Output, command_line, print_json, print_lines
+from regimes.cli.folder import MODEL_FILE, Inputs, writing
+from regimes.cli.output import Output, command_line, print_json, print_lines
 from regimes.cli.reading import File, Reading
 from regimes.cli.settings import given
 from regimes.cli.terminal import note, working
@@ -81,18 +81,21 @@ def drift(
     with working():
         recording = reading.read(file)
         model.fit(recording)
-    deliver_drifts([model.drift_], [recording], output, model)
+    deliver_drifts([model.drift_], [recording], [file], output, model)
     return 0 if model.n_sources_ else 1
 
 
 def deliver_drifts(
-    results: "list[Drift]", recordings: "list[Recording]", output: Output, model: "DriftModel | None" = None
+    results: "list[Drift]",
+    recordings: "list[Recording]",
+    inputs: Inputs,
+    output: Output,
+    model: "DriftModel | None" = None,
 ) -> None:
     """Write all the files or none, then print the results."""
     from regimes.presentation.document import VERSION
     from regimes.presentation.drift_summary import drift_document, drift_lines
-    from regimes.presentation.exports import file_prefixes
-    from regimes.runtime.files import staged
+    from regimes.presentation.exports import drift_tables, file_prefixes, write_each
 
     titles = [f"{result.outline.name}: " if len(results) > 1 else "" for result in results]
     for title, result in zip(titles, results, strict=True):
@@ -102,9 +105,9 @@ def deliver_drifts(
         from regimes.presentation.report import drift_report
 
         prefixes = file_prefixes([result.outline for result in results])
-        with working(), staged(output.out) as folder:
+        with writing(output.out, inputs) as folder:
             for result, recording, prefix in zip(results, recordings, prefixes, strict=True):
-                write_drift_tables(result, recording, folder, prefix)
+                write_each(drift_tables(result, recording), folder, prefix)
                 (folder / f"{prefix}report.html").write_text(drift_report(result, recording, command_line()), "utf-8")
             if model is not None:
                 model.save(folder / MODEL_FILE)
@@ -115,12 +118,3 @@ def deliver_drifts(
         for title, result in zip(titles, results, strict=True):
             headline, *lines = drift_lines(result)
             print_lines([title + headline, *lines, *([""] if title else [])])
-
-
-def write_drift_tables(result: "Drift", recording: "Recording", folder: Path, prefix: str = "") -> None:
-    from regimes.presentation.drift_tables import alarms_table, sources_table, weights_table
-    from regimes.presentation.text import write_table
-
-    write_table(weights_table(result, recording), folder / f"{prefix}weights.csv")
-    write_table(sources_table(result), folder / f"{prefix}sources.csv")
-    write_table(alarms_table(result), folder / f"{prefix}alarms.csv")

@@ -39,7 +39,7 @@ def find(
     as_published
         With biclusts, make every choice as its paper does.
     """
-    from regimes.classical.methods import estimator
+    from regimes.methods import estimator
     from regimes.recording import as_recordings
 
     model = estimator(method, as_published)
@@ -49,5 +49,5 @@ def find(
         readable, n_failed = reading.read_all(files)
         recordings = as_recordings(readable)
         model.fit(recordings if len(recordings) > 1 else recordings[0])
-    output.deliver(model.finding_, recordings, model)
+    output.deliver(model.finding_, recordings, files, model)
     return 1 if n_failed else 0

@@ -4,7 +4,7 @@ import json as json_module
 from typing import TYPE_CHECKING, Any
 
 from regimes.cli.reading import File, Reading
-from regimes.cli.terminal import working
+from regimes.cli.terminal import showing_progress
 from regimes.presentation.text import printable
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def inspect(file: File, /, *, json: bool = False, reading: Reading = Reading()) 
     from regimes.recording import read
     from regimes.recording.overview import overview
 
-    with working():
+    with showing_progress():
         facts = overview(read(file, **reading.options))
     if json:
         print(json_module.dumps({"version": 1, **facts}, default=str, allow_nan=False))

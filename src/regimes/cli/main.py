@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from regimes.cli.terminal import complain
 from regimes.runtime.errors import RegimesError
@@ -39,6 +39,10 @@ def run(arguments: Sequence[str]) -> int:
         application.command(getattr(import_module(f"regimes.cli.{name}"), name), sort_key=position)
     try:
         return int(application(arguments, exit_on_error=False, print_error=False) or 0)
+    except UnusedCliTokensError as error:
+        extra = " ".join(error.unused_tokens or ())
+        complain(f"{extra} is one argument too many. Write a list as A,B; only find and apply take several files.")
+        return 2
     except (RegimesError, CycloptsError) as error:
         complain(str(error))
         return 2

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from cyclopts import Parameter
 
-from regimes.cli.terminal import note, working
+from regimes.cli.folder import MODEL_FILE, Inputs, writing
+from regimes.cli.terminal import note
 from regimes.presentation.text import printable
 from regimes.runtime.errors import RegimesError
 
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from regimes.models.base import RegimeModel
     from regimes.recording import Recording
     from regimes.results.finding import Finding
-
-MODEL_FILE = "model.regimes"
 
 
 @Parameter(name="*", group="Output")
@@ -30,19 +29,20 @@ class Output:
     json: bool = False
     """Print one JSON document in place of the summary."""
 
-    def deliver(self, finding: "Finding", recordings: "list[Recording]", model: "RegimeModel | None" = None) -> None:
+    def deliver(
+        self, finding: "Finding", recordings: "list[Recording]", inputs: Inputs, model: "RegimeModel | None" = None
+    ) -> None:
         """Write all the files or none, then print the result."""
         from regimes.models.base import PredictingModel
         from regimes.presentation.document import finding_document
         from regimes.presentation.summary import summary_lines
-        from regimes.runtime.files import staged
 
         for message in finding.notes:
             note(message)
         if self.out is not None:
             from regimes.presentation.report import finding_report
 
-            with working(), staged(self.out) as folder:
+            with writing(self.out, inputs) as folder:
                 self._write_tables(finding, recordings, folder)
                 if isinstance(model, PredictingModel):
                     model.save(folder / MODEL_FILE)
@@ -53,9 +53,9 @@ class Output:
             print_lines(summary_lines(finding))
 
     def _write_tables(self, finding: "Finding", recordings: "list[Recording]", folder: Path) -> None:
-        from regimes.presentation.exports import write_finding_tables
+        from regimes.presentation.exports import finding_tables, write_each
 
-        write_finding_tables(finding, folder)
+        write_each(finding_tables(finding), folder)
 
 
 @Parameter(name="*", group="Output")

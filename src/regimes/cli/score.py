@@ -54,7 +54,7 @@ def score(
     import polars as pl
 
     from regimes import metrics
-    from regimes.classical.methods import estimator
+    from regimes.methods import estimator
     from regimes.models.base import PredictingModel
     from regimes.models.model_file import load
     from regimes.presentation.document import VERSION
@@ -82,6 +82,9 @@ def score(
     with working():
         recording = reading.read(file, as_text=truth)
         labels = recording.column(truth).cast(pl.String).str.strip_chars().replace(fillers, None)
+        if 2 * (n_labels := labels.drop_nulls().n_unique()) > recording.n_rows:
+            counts = f"{n_labels:,} different values in {recording.n_rows:,} rows"
+            raise RegimesError(f"{truth!r} has {counts}, so it holds no labels. Give --truth a column of classes.")
         rows = None if tolerance is None else 0 if tolerance == "0" else rows_in(tolerance, recording.rate, "tolerance")
         finding = chosen.apply(recording) if model is not None else chosen.fit(recording).finding_
         scores = metrics.score(labels, finding.labels(), rows)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from regimes.cli.folder import writing
 from regimes.cli.output import print_json, print_lines
 from regimes.cli.reading import File, Reading
 from regimes.cli.settings import Scan, given
@@ -37,10 +38,8 @@ def segment(
     """
     from regimes.models.segmenter import Segmenter
     from regimes.presentation.document import finding_document
+    from regimes.presentation.exports import segment_tables, write_each
     from regimes.presentation.summary import counted, span_lines
-    from regimes.presentation.tables import scores_table
-    from regimes.presentation.text import write_table
-    from regimes.runtime.files import staged
 
     method = method or ("auto" if scan == Scan() else "scan")
     accepted = Segmenter().get_params() if method == "scan" else ["min_duration"]
@@ -49,9 +48,8 @@ def segment(
         model.fit(reading.read(file))
     segments = model.segments_
     if out is not None:
-        with staged(out) as folder:
-            write_table(segments, folder / "segments.csv")
-            write_table(scores_table(model.finding_.segmentations[0]), folder / "scores.csv")
+        with writing(out, [file]) as folder:
+            write_each(segment_tables(model.finding_), folder)
     if json:
         print_json({key: value for key, value in finding_document(model.finding_).items() if key != "regimes"})
     else:

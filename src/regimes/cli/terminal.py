@@ -18,10 +18,27 @@ def complain(message: str) -> None:
 
 @contextmanager
 def working() -> Iterator[None]:
-    """Show a progress bar on a terminal while the block runs, and say so if it has to compile."""
-    from numba.core import event
+    with noting_compilation(), showing_progress():
+        yield
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show a progress bar on a terminal while the block runs."""
     from rich.console import Console
     from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Working", total=1.0)
+        with listening(lambda stage, share: bar.update(task, description=stage, completed=share)):
+            yield
+
+
+@contextmanager
+def noting_compilation() -> Iterator[None]:
+    """Say so if the block has to compile."""
+    from numba.core import event
 
     from regimes.runtime.kernels import is_cached
 
@@ -40,11 +57,5 @@ def working() -> Iterator[None]:
         def on_end(self, _: object) -> None:
             pass
 
-    console = Console(stderr=True)
-    with (
-        event.install_listener("numba:compile", CompileNotice()),
-        Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar,
-    ):
-        task = bar.add_task("Working", total=1.0)
-        with listening(lambda stage, share: bar.update(task, description=stage, completed=share)):
-            yield
+    with event.install_listener("numba:compile", CompileNotice()):
+        yield

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from regimes.cli.apply import for_model
 from regimes.cli.output import print_json
 from regimes.cli.reading import File, Reading
-from regimes.cli.terminal import note
+from regimes.cli.terminal import note, noting_compilation
 from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
@@ -56,9 +56,10 @@ def watch(
     pace = f"Events come at most {counted(monitor.delay, 'row')} late." if monitor.delay else "Alarms come at once."
     note(f"Watching {name}. {pace}")
     try:
-        for rows in live_rows(arriving(file, follow), options, lambda message: note(f"{name}: {message}")):
-            named = Recording(rows.values, monitor.channels)
-            _print(monitor.update(named, time=rows.time, source_rows=rows.source_rows))
+        with noting_compilation():
+            for rows in live_rows(arriving(file, follow), options, lambda message: note(f"{name}: {message}")):
+                named = Recording(rows.values, monitor.channels)
+                _print(monitor.update(named, time=rows.time, source_rows=rows.source_rows))
     except RegimesError as error:
         _print(monitor.flush())
         raise RegimesError(f"{name}: {error}") from error

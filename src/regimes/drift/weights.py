@@ -23,36 +23,6 @@ _MAX_BREAKS = 64
 _MOST_BENDS = 100
 
 
-def weights_from_likelihoods(log_likelihoods: Floats, edges: Ints | None = None, gaps: Ints | None = None) -> Weights:
-    """The smooth weights of some fixed sources, with their errors.
-
-    Parameters
-    ----------
-    log_likelihoods
-        Items × sources, each item up to a constant of its own. An item is a row, or a block of rows that one source
-        made. One with a NaN is skipped.
-    edges
-        Item `i` is the rows `[edges[i], edges[i + 1])`. By default each is one row.
-    gaps
-        The first row after each pause.
-    """
-    n_items = len(log_likelihoods)
-    edges = np.arange(n_items + 1) if edges is None else np.asarray(edges)
-    tops = log_likelihoods.max(1, keepdims=True)
-    known = np.isfinite(tops[:, 0])
-    likelihoods = np.exp(np.where(known[:, None], log_likelihoods, 0) - np.where(known[:, None], tops, 0)).T
-    blocks, breaks = weight_grid(n_items, np.searchsorted(edges, [] if gaps is None else gaps))
-    owners = np.repeat(np.arange(len(blocks) - 1), np.diff(blocks))
-    found = fit_weights(
-        lambda pilot: score_sums(likelihoods, pilot.T[:, owners], known.astype(np.float64), blocks),
-        probe_likelihoods(likelihoods[:, known] if known.any() else likelihoods),
-        blocks,
-        breaks,
-    )
-    middles = (edges[found.rows] + edges[found.rows + 1] - 1) // 2
-    return Weights(middles, found.values, found.errors)
-
-
 def weight_grid(n_rows: int, gaps: Ints) -> tuple[Ints, Ints]:
     """The edges of the blocks, and the gaps at which θ may jump: those with enough rows on both sides."""
     lengths = np.diff(np.concatenate([[0], gaps, [n_rows]]))

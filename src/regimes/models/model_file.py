@@ -44,19 +44,18 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         _unpacked(json.loads(members[_DOCUMENT]), bytearray(members[_ARRAYS]))
     except (TypeError, Inconsistent) as error:
         raise RegimesError(f"The model cannot be saved: {error}.") from error
-    with staged(target.parent) as folder, (folder / target.name).open("wb") as file:
-        with zipfile.ZipFile(file, "w") as archive:
-            for name, data in members.items():
-                # A bare ZipInfo has a fixed date, so equal models make equal files.
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-        file.flush()
-        os.fsync(file.fileno())
+    with staged(target.parent) as folder, zipfile.ZipFile(folder / target.name, "w") as archive:
+        for name, data in members.items():
+            # A bare ZipInfo has a fixed date, so equal models make equal files.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """The fitted `RegimeFinder`, `BiclusTS` or `DriftModel` in a model file. Nothing in the file is run as code."""
     try:
         file = Path(path).expanduser().open("rb")
+    except IsADirectoryError as error:
+        raise RegimesError(f"{path} is a folder. Name the file, such as {Path(path) / 'model.regimes'}.") from error
     except (OSError, ValueError) as error:
         raise RegimesError(f"Cannot open {path}: {getattr(error, 'strerror', None) or error}.") from error
     try:

@@ -1,16 +1,26 @@
-"""A finding as the files of `--out`: its tables, a label for each row, and BIDS events."""
+"""A result as the files of `--out`: its tables, a label for each row, and BIDS events."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
-from regimes.presentation.tables import channels_table, episodes_table, recording_title, time_spent_table
+from regimes.presentation.drift_tables import alarms_table, sources_table, weights_table
+from regimes.presentation.tables import (
+    channels_table,
+    episodes_table,
+    recording_title,
+    scores_table,
+    segments_table,
+    time_spent_table,
+)
 from regimes.presentation.text import write_table
 from regimes.recording import Recording
 from regimes.recording.options import option
+from regimes.results.drift import Drift
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError
@@ -18,11 +28,36 @@ from regimes.runtime.progress import report
 
 PAGE_ROWS = 1 << 18
 
+Writer: TypeAlias = Callable[[Path], object]
 
-def write_finding_tables(finding: Finding, folder: Path) -> None:
-    write_table(episodes_table(finding), folder / "episodes.csv")
-    write_table(channels_table(finding), folder / "channels.csv")
-    write_table(time_spent_table(finding), folder / "time_spent.csv")
+
+def finding_tables(finding: Finding) -> dict[str, Writer]:
+    """The names of the files, each with the function that makes its table and writes it."""
+    return {
+        "episodes.csv": lambda path: write_table(episodes_table(finding), path),
+        "channels.csv": lambda path: write_table(channels_table(finding), path),
+        "time_spent.csv": lambda path: write_table(time_spent_table(finding), path),
+    }
+
+
+def segment_tables(finding: Finding) -> dict[str, Writer]:
+    return {
+        "segments.csv": lambda path: write_table(segments_table(finding), path),
+        "scores.csv": lambda path: write_table(scores_table(finding.segmentations[0]), path),
+    }
+
+
+def drift_tables(drift: Drift, recording: Recording) -> dict[str, Writer]:
+    return {
+        "weights.csv": lambda path: write_table(weights_table(drift, recording), path),
+        "sources.csv": lambda path: write_table(sources_table(drift), path),
+        "alarms.csv": lambda path: write_table(alarms_table(drift), path),
+    }
+
+
+def write_each(files: dict[str, Writer], folder: Path, prefix: str = "") -> None:
+    for name, write in files.items():
+        write(folder / f"{prefix}{name}")
 
 
 def write_labels(finding: Finding, recordings: Sequence[Recording], path: Path) -> None:

@@ -15,6 +15,7 @@ from regimes.runtime.errors import RegimesError
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` once all of them are written."""
+    folder = folder.expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".regimes-") as scratch:
