@@ -29,7 +29,10 @@ def showing_progress() -> Iterator[None]:
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+    if not console.is_terminal:
+        yield
+        return
+    with Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Working", total=1.0)
         with listening(lambda stage, share: bar.update(task, description=stage, completed=share)):
             yield

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import percentile_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from regimes.density.passes import grid_edges
 from regimes.drift.describe import describe
@@ -66,7 +66,9 @@ def _smoothed(shares: Floats, edges: Ints, breaks: Ints) -> Weights:
     # Steps are the few large changes from block to block, and the rest is noise.
     changes = (np.diff(shares[known], axis=0) ** 2).sum(1) / 2
     precisions = np.zeros(len(shares))
-    precisions[known] = 1 / (percentile_filter(np.append(changes, changes[-1]), 65, size=37) + _LEAST_VARIANCE)
+    # Not SciPy's percentile_filter, which in 1.15 overruns its memory on a series shorter than half the window.
+    around = sliding_window_view(np.pad(np.append(changes, changes[-1]), 18, "symmetric"), 37)
+    precisions[known] = 1 / (np.quantile(around, 0.65, axis=1, method="higher") + _LEAST_VARIANCE)
     pulls = precisions[:, None] * (np.nan_to_num(shares) @ contrasts(count))
     broken = np.isin(edges[1:-1], breaks)
     found = smooth(Observations(precisions[:, None, None] * np.eye(count - 1), pulls), ~(broken[:-1] | broken[1:]))
