@@ -42,8 +42,9 @@ def test_cheng_church_equals_its_twin(shape, delta, alpha):
     assert block.residue == pytest.approx(squared_residues(matrix, block.rows, block.columns).mean())
 
 
-def test_cheng_church_blocks_are_disjoint_and_within_delta_past_the_batch_size():
-    matrix = np.random.default_rng(2).uniform(size=(3000, 5))
+@pytest.mark.parametrize("shape", [(3000, 5), (400, 400)])
+def test_cheng_church_blocks_are_disjoint_and_within_delta_past_the_batch_size(shape):
+    matrix = np.random.default_rng(2).uniform(size=shape)
     blocks = list(islice(cheng_church(matrix, 0.04, alpha=5), 3))
     assert len(blocks) == 3
     assert np.bincount(np.concatenate([block.rows for block in blocks])).max() == 1

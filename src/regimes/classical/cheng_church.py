@@ -11,8 +11,8 @@ from regimes.runtime.arrays import Floats, Ints
 
 # As published, multiple deletion leaves a side alone once it is this short.
 MULTIPLE_ABOVE = 100
-# Deleting one row at a time takes quadratic time, so above this many a step takes the worst hundredth.
-SINGLE_UP_TO = 2000
+# Deleting one at a time takes quadratic time, so above this many rows or cells a step takes the worst hundredth.
+SINGLE_UP_TO, SINGLE_UP_TO_CELLS = 2000, 100_000
 AUTOMATIC_DELTA = 0.05
 """The default δ, as a share of the whole matrix's H."""
 
@@ -92,14 +92,17 @@ def _delete_singly(block: _Scored, delta: float) -> _Scored:
     while block.residue > delta:
         rows, columns = block.fit.rows, block.fit.columns
         row_misfit, column_misfit = block.by_row.misfit, block.by_column.misfit
+        large = block.area > SINGLE_UP_TO_CELLS
         if len(columns) > 2 and (column_misfit.max() > row_misfit.max() or len(rows) == 2):
-            block = block.keeping(columns=np.delete(columns, column_misfit.argmax()))
-        elif len(rows) <= SINGLE_UP_TO:
-            block = block.keeping(rows=np.delete(rows, row_misfit.argmax()))
+            block = block.keeping(columns=_without_worst(columns, column_misfit, large))
         else:
-            count = len(rows) // 100
-            block = block.keeping(rows=np.delete(rows, np.argpartition(row_misfit, -count)[-count:]))
+            block = block.keeping(rows=_without_worst(rows, row_misfit, large or len(rows) > SINGLE_UP_TO))
     return block
+
+
+def _without_worst(members: Ints, misfit: Floats, many: bool) -> Ints:
+    count = len(members) // 100 if many else 1
+    return np.delete(members, np.argpartition(misfit, -count)[-count:] if count > 1 else misfit.argmax())
 
 
 def _add(block: _Scored, free_rows: Ints, delta: float, rounding: float) -> _Scored:
