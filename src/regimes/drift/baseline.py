@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.signal import lfilter
 
 from regimes.density.passes import Chunk, map_chunks
 from regimes.density.sampling import spread_rows, take_rows
@@ -167,6 +166,8 @@ def departures(sums: Floats, counts: Floats, means: Floats, typical: Floats) -> 
 
 def averaged(series: Floats, span: int, last: Floats) -> Floats:
     """The exponential average of `series` (blocks × signs) that goes on from `last`, as noisy as a mean of `span`."""
+    from scipy.signal import lfilter  # slow to import, and needed only with a reference
+
     rate = 2 / (span + 1)
     return np.asarray(lfilter([rate], [1, rate - 1], series, axis=0, zi=(1 - rate) * last[None])[0])
 

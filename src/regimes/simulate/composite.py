@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.signal import lfilter
 
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
@@ -34,6 +33,8 @@ class GaussianSource:
     memory: float = 0.0
 
     def __call__(self, generator: np.random.Generator, n_rows: int) -> Floats:
+        from scipy.signal import lfilter  # slow to import, and the demo does not need it
+
         check_number("memory", self.memory, -1.0, 1.0)
         mean, covariance = np.atleast_1d(self.mean), np.asarray(self.covariance, dtype=np.float64)
         matrix = covariance if covariance.ndim == 2 else covariance * np.eye(len(mean))
