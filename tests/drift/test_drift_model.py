@@ -228,3 +228,12 @@ def test_bad_rows_are_refused():
         DriftModel().fit(three_sources().values[:30])
     with pytest.raises(RegimesError, match="from 0 to 99"):
         DriftModel().fit(three_sources().values[:100]).weights_at([100])
+
+
+@pytest.mark.parametrize(("stay", "pointed"), [(200, True), (1, False)])
+def test_states_that_take_turns_are_pointed_to_the_finder(stay, pointed):
+    generator = np.random.default_rng(3)
+    turns = np.tile([0.0, 4.0], 25_000 // stay) if pointed else generator.choice([0.0, 4.0], 50_000)
+    drift = DriftModel().fit(turns.repeat(stay) + generator.normal(size=50_000)).drift_
+    assert len(drift.sources) == 1
+    assert any("regimes find" in note for note in drift.notes) == pointed

@@ -16,6 +16,7 @@ from regimes.runtime.errors import RegimesError
 MIN_ROWS = 50
 _MAX_ROWS = 1 << 16
 _MAX_VALUES = 1 << 22
+_STAY = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,12 @@ class Drawn:
     def levels(self) -> Floats:
         """Channels × rows."""
         return self.scale.apply(self.values)
+
+    def has_long_stays(self) -> bool:
+        """Whether some channel varies more between runs of rows than within them."""
+        levels = np.clip(np.nan_to_num(self.levels()), -6, 6)
+        runs = levels[:, : len(self.values) // _STAY * _STAY].reshape(len(levels), -1, _STAY)
+        return bool((runs.mean(2).var(1) > runs.var(2).mean(1)).any())
 
     def rhythms(self, later: int = 0) -> Floats:
         """Views × rows, at the drawn rows or so many rows after each."""

@@ -112,12 +112,13 @@ def fit_drift(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> t
     length = settings["reference"]
     reference = None if length is None else reference_rows(first, settings["reference_start"], length)
     windows = None if settings["method"] == "auto" else _windows(settings, recordings)
-    learnt, trials = _learn(settings, Drawn.of(recordings), windows)
+    drawn = Drawn.of(recordings)
+    learnt, trials = _learn(settings, drawn, windows)
     scheme, sources, worth = learnt or (None, (), 0.0)
     baseline = reference and Baseline.of(first, reference, scheme, settings["false_alarm"])
     fitted = FittedDrift(settings["method"], first.channels, first.rate, sources, scheme, windows, baseline)
     drifts = [fitted.apply(each, None if index else reference) for index, each in enumerate(recordings)]
-    notes = _notes(settings, len(sources), worth)
+    notes = _notes(settings, len(sources), worth, drawn)
     pairs = zip(drifts, trials, strict=True)
     return fitted, tuple(replace(drift, trials=own, notes=(*notes, *drift.notes)) for drift, own in pairs)
 
@@ -150,12 +151,19 @@ def _newcomers(weights: Weights, reference: Span, n_rows: int) -> list[int]:
     return [int(k) for k in np.flatnonzero((within.mean(0) < _NOTABLE_SHARE) & (after.max(0) > 0.5))]
 
 
-def _notes(settings: Mapping[str, Any], found: int, worth: float) -> tuple[str, ...]:
+def _notes(settings: Mapping[str, Any], found: int, worth: float, drawn: Drawn) -> tuple[str, ...]:
     if not found:
         least = settings["n_sources"] or settings["min_sources"]
         return (f"The search failed: the rows do not hold {least} clusters whose ratios all vary.",)
     if settings["n_sources"] is None and found == settings["max_sources"] > 1:
         return (f"The search ended at max_sources={found}. There may be more.",)
-    if settings["n_sources"] is None and found == 1 and worth < _FEW_ROWS:
-        return (f"The rows are worth only about {worth:.0f} independent ones, so a drift could be missed.",)
-    return ()
+    notes = []
+    if settings["n_sources"] is None and found == 1:
+        if worth < _FEW_ROWS:
+            notes.append(f"The rows are worth only about {worth:.0f} independent ones, so a drift could be missed.")
+        if drawn.has_long_stays():
+            notes.append(
+                "The rows stay alike for long runs. States that take turns at steady odds count as one source here; "
+                "`regimes find` (RegimeFinder) tells them apart."
+            )
+    return tuple(notes)
