@@ -1,3 +1,4 @@
+import re
 from copy import copy
 
 import numpy as np
@@ -61,6 +62,7 @@ def command(capsys, tmp_path, monkeypatch):
 
     def call(line):
         status = run(line.split() if isinstance(line, str) else line)
-        return status, *capsys.readouterr()
+        out, errors = capsys.readouterr()
+        return status, out, re.sub(r"note: Compiling.*\n", "", errors)
 
     return call

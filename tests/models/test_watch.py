@@ -124,4 +124,4 @@ def test_events_come_at_once_and_the_end_is_quiet(model, ride, tmp_path, ending,
             child.stdin.write(b"".join(lines[2400:]))
             child.stdin.close()
         assert child.wait(60) == status
-        assert child.stderr.read().decode().count("\n") == 1
+        assert len([line for line in child.stderr if b"Compiling" not in line]) == 1

@@ -133,6 +133,8 @@ def _not_text() -> RegimesError:
 def _encoding_of(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    if not head:
+        return "utf_8"
     whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _HEAD_BYTES and b"\0" not in head else head
     matches = from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0)
     if not matches:
