@@ -70,6 +70,7 @@ def main() -> None:
         "as shipped": ours(lambda series: fitted_judge()),
         "series unseen": ours(lambda series: judge(f"without half {series.place % 2}")),
         "collection unseen": ours(lambda series: judge(f"without {kin_of(series.collection)}")),
+        "simulations only": ours(lambda series: judge("simulated")),
     }
     if arguments.peers:
         one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
@@ -91,7 +92,7 @@ def main() -> None:
             print(f"| {name} | {' | '.join(cells)} |")
 
     best_peers, goals = np.transpose(list(BEST_PEER_AND_GOAL.values()))
-    for name in list(results)[:3]:
+    for name in list(results)[:4]:
         aris = results[name][:, 0]
         show(f"{name}: mean ARI", aris.mean(), at_least=0.65)
         show(f"{name}: lowest ARI", aris.min(), at_least=0.35)

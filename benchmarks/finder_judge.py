@@ -146,6 +146,17 @@ def _descend(inputs: list[Array], targets: list[Array], chances: Array, seed: in
     return weights
 
 
+def midway(first: Judge, second: Judge) -> Judge:
+    """The mean of their scores. Real series teach their collections' habits, which a judge without them tempers."""
+    return Judge(
+        np.hstack([first.hidden, second.hidden]),
+        np.r_[first.hidden_bias, second.hidden_bias],
+        np.r_[first.output, second.output] / 2,
+        (first.linear + second.linear) / 2,
+        (first.bias + second.bias) / 2,
+    )
+
+
 def write_judge(judge: Judge, path: Path) -> None:
     rounded = {name: np.round(np.float64(weights), 5).tolist() for name, weights in asdict(judge).items()}
     path.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
@@ -179,15 +190,16 @@ def main() -> None:
     parser.add_argument("--thousands", type=int, default=12, help="of simulated recordings")
     arguments = parser.parse_args()
     lessons = all_lessons(arguments.data, arguments.cache, arguments.thousands)
-    write_judge(fit_judge(lessons), Path(choice.__file__).with_name("judge.json"))
-    seen: dict[str, Callable[[Lesson], bool]] = {"simulated": lambda each: False}
+    from_simulations = fit_judge([each for each in lessons if each.source == SIMULATED])
+    write_judge(from_simulations, arguments.cache / f"{SIMULATED}.json")
+    seen: dict[Path, Callable[[Lesson], bool]] = {Path(choice.__file__).with_name("judge.json"): lambda each: True}
     for half in (0, 1):
-        seen[f"without half {half}"] = lambda each, half=half: each.series % 2 != half
+        seen[arguments.cache / f"without half {half}.json"] = lambda each, half=half: each.series % 2 != half
     for kin in map(kin_of, BEST_PEER_AND_GOAL):
-        seen[f"without {kin}"] = lambda each, kin=kin: kin_of(each.source) != kin
-    for name, is_seen in seen.items():
-        judge = fit_judge([each for each in lessons if each.source == SIMULATED or is_seen(each)])
-        write_judge(judge, arguments.cache / f"{name}.json")
+        seen[arguments.cache / f"without {kin}.json"] = lambda each, kin=kin: kin_of(each.source) != kin
+    for path, is_seen in seen.items():
+        from_both = fit_judge([each for each in lessons if each.source == SIMULATED or is_seen(each)])
+        write_judge(midway(from_simulations, from_both), path)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ MEASURES = (
     *(f"agreement {offset:+}" for offset in (-2, -1, 1, 2)),
     "agreement",
 )
-_BOLDNESS = 2.0
+_BOLDNESS = 1.5
 """Sharpens the chances. Fine cuts are many and alike, so together they would outvote a better coarse one."""
 _PAIRS, _PAIR_STRIDE = 4181, 2584
 """Two Fibonacci numbers, which make an even lattice of pairs of blocks."""
