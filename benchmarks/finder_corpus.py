@@ -61,6 +61,16 @@ def brief_plan(rng: Generator) -> tuple[Labels, Labels]:
     return np.unique(order, return_inverse=True)[1], np.r_[0, np.cumsum(np.maximum(lengths, 15).astype(int))]
 
 
+def lopsided_plan(rng: Generator) -> tuple[Labels, Labels]:
+    """One long regime with a few brief stays in another, as a monitor records faults."""
+    brief, count = between(rng, 60, 500), rng.choice([1, 1, 1, 2, 3])
+    usual = min(brief * between(rng, 5, 60), 30_000 / (count + 1))
+    order = np.arange(2 * count + 1) % 2
+    order = order[int(rng.random() < 0.3) : len(order) - int(count > 1 or rng.random() < 0.3)]
+    order = order if len(order) > 1 else np.array([1, 0])
+    return order, np.r_[0, np.cumsum((np.where(order, brief, usual) * between(rng, 0.6, 1.6, len(order))).astype(int))]
+
+
 def family(rng: Generator, k: int, shape: tuple[int, ...], subtlest: float = 0.3) -> Array:
     """Regimes × `shape` traits. Each regime varies an earlier one, some by much and some by little."""
     traits, kin = [rng.standard_normal(shape)], k > 3 and rng.random() < 0.4
@@ -304,6 +314,7 @@ RARE_KINDS: dict[str, tuple[int, int, Callable[[Generator, int], tuple[Array, La
     "brief": (900, 4, lambda rng, channels: textbook(rng, channels, brief_plan)),
     "counts": (300, 5, counts),
     "stairs": (300, 6, stairs),
+    "lopsided": (500, 7, lambda rng, channels: textbook(rng, channels, lopsided_plan)),
 }
 """Corners that the mix above seldom reaches: how many of each, their stream of seeds, and their maker."""
 

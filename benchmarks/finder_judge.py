@@ -48,7 +48,7 @@ def lesson(source: str, kind: str, series: int, values: Array, labels: Labels, b
     recordings = [Recording(values)]
     encoder = encoder_for(sample_of(recordings))
     blocks = blocks_of(recordings, encoder, block or block_length(len(values), encoder))
-    survey = survey_of(blocks, encoder, 1, 0)
+    survey = survey_of(blocks, encoder, 1)
     truth = np.add.reduceat(np.eye(labels.max() + 2)[labels, :-1], blocks.starts)[survey.kept]
     in_segments = [np.add.reduceat(truth, tree.edges[:-1] * tree.level.step) for tree in survey.trees]
     tables = [truth.sum(0, keepdims=True)] + [

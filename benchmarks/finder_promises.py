@@ -60,7 +60,7 @@ def main() -> None:
             single = [not regimes.RegimeFinder().fit(values).labels_.any() for values in recordings]
             show(f"One regime and no boundary: {name}, {n:,} rows", np.mean(single), at_least=0.95)
 
-    for n, row in ((152, 76), (400, 203), (1000, 203), (20_000, 203)):
+    for n, row in ((152, 76), (400, 203), (2000, 203), (20_000, 203)):
         steps = (np.random.default_rng(seed).standard_normal(n) + 5 * (np.arange(n) >= row) for seed in seeds)
         found = [regimes.Segmenter().fit(values).boundaries_ for values in steps]
         hits = [len(rows) == 1 and abs(rows[0] - row) <= 1 for rows in found]

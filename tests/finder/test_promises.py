@@ -53,9 +53,9 @@ def test_the_same_recording_in_another_form_gives_the_same_labels(session, chang
     assert ari(model.labels_, RegimeFinder().fit(change(values)).labels_) >= 0.98
 
 
-def test_another_seed_gives_the_same_labels(session):
+def test_nothing_is_left_to_chance(session):
     values, model = session
-    assert ari(model.labels_, RegimeFinder(random_state=7).fit(values).labels_) >= 0.98
+    assert RegimeFinder().fit(values).episodes_.equals(model.episodes_)
 
 
 @pytest.mark.parametrize("hole", [np.s_[900, 1], np.s_[1850:2350, 0], np.s_[1850:2350]], ids=str)
@@ -91,7 +91,7 @@ def step(n, row, size, seed):
     return np.random.default_rng(seed).standard_normal(n) + size * (np.arange(n) >= row)
 
 
-@pytest.mark.parametrize(("n", "row"), [(400, 203), (1000, 203), (152, 76)])
+@pytest.mark.parametrize(("n", "row"), [(400, 203), (2000, 203), (152, 76)])
 def test_a_plain_step_is_found_to_the_row(n, row):
     found = [boundaries(step(n, row, 5, seed)) for seed in range(40)]
     assert sum(len(rows) == 1 and abs(rows[0] - row) <= 1 for rows in found) >= 38
@@ -155,6 +155,7 @@ def test_an_isolated_spike_is_no_episode(size):
     values, _ = levels([0, 1, 0], 1000)
     values[1500:1503] += size
     assert_near(boundaries(values), [1000, 2000], 3)
+    assert len(boundaries(values[1000:2000])) == 0
 
 
 @pytest.mark.parametrize("shortest", [50, 150, 500])

@@ -43,9 +43,9 @@ class Fitted:
 
 
 @serial_blas()
-def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judge, seed: int) -> Fitted:
+def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judge) -> Fitted:
     """`shortest` is the least rows in an episode; `wanted`, a number of regimes that must be among the cuts."""
-    rule, proposal = learn(recordings, shortest, judge, seed)
+    rule, proposal = learn(recordings, shortest, judge)
     blocks = proposal.survey.blocks
     means = np.split(blocks.means, np.searchsorted(blocks.recordings, np.arange(1, len(recordings))))
     while True:

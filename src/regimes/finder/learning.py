@@ -46,14 +46,14 @@ class Proposal:
         return float(np.median(np.diff(run_edges(self.labels))))
 
 
-def learn(recordings: Sequence[Recording], shortest: int, judge: Judge, seed: int) -> tuple[Rule, Proposal]:
+def learn(recordings: Sequence[Recording], shortest: int, judge: Judge) -> tuple[Rule, Proposal]:
     sample = sample_of(recordings)
     encoder = encoder_for(sample)
     n_rows = sum(recording.n_rows for recording in recordings)
     finest = max(-(-n_rows // _MOST_LABELLED_BLOCKS), 2)
 
     def propose(length: int, encoder: ViewEncoder) -> Proposal:
-        return _proposal(survey_of(blocks_of(recordings, encoder, length), encoder, shortest, seed), sample, judge)
+        return _proposal(survey_of(blocks_of(recordings, encoder, length), encoder, shortest), sample, judge)
 
     length = block_length(n_rows, encoder)
     if shortest > 1:
@@ -76,7 +76,9 @@ def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
     scores = judge.scores(survey.candidates.measures)
     if biclusters := subspace_regimes(survey):
         labels = survey.block_labels(biclusters.tree, biclusters.labels)
-        return Proposal(survey, scores, np.inf, biclusters.tree, _without_brief_groups(labels), True)
+        return Proposal(
+            survey, scores, np.inf, biclusters.tree, _without_brief_groups(labels, survey, biclusters.tree), True
+        )
     odds = float(np.logaddexp.reduce(scores, initial=-np.inf))
     if odds > _LEAST_ODDS:
         chosen = choose(survey.candidates, scores)
@@ -85,11 +87,11 @@ def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
         changing = np.flatnonzero(survey.changing[: survey.encoder.n_channels])
         inside = survey.row_labels(np.where(interior(labels, tree.level.step // 2), labels, -1), sample.rows)
         if odds > _SURE_ODDS or not is_linear(sample.values[:, changing], sample.edges, inside):
-            return Proposal(survey, scores, odds, tree, _without_brief_groups(labels), False)
+            return Proposal(survey, scores, odds, tree, _without_brief_groups(labels, survey, tree), False)
     return Proposal(survey, scores, odds, survey.trees[0], np.zeros(len(survey.kept), dtype=np.int64), False)
 
 
-def _without_brief_groups(labels: Ints) -> Ints:
+def _without_brief_groups(labels: Ints, survey: Survey, tree: Tree) -> Ints:
     """A group is no regime if it is a brief event, or if its episodes are brief passages from one regime to another."""
     edges = run_edges(labels)
     lengths, owners = np.diff(edges), labels[edges[:-1]]
@@ -104,6 +106,10 @@ def _without_brief_groups(labels: Ints) -> Ints:
         passage = np.median(lengths[own]) < 0.15 * typical and passages[own].mean() > 0.6
         if not (event or passage):
             kept.append(group)
+    if len(kept) == 1:
+        # With no other episodes to measure it by, an event is a regime if it is more than the blur of a spike.
+        blur = max(8 * tree.level.step, 4 * survey.encoder.history / survey.blocks.length)
+        kept = np.union1d(kept, owners[(lengths >= blur) & (owners >= 0)]).tolist()
     kept = sorted(sorted(kept, key=lambda group: -lengths[owners == group].sum())[:_MOST_GROUPS]) or [0]
     numbers = np.full(labels.max() + 2, -1)
     numbers[kept] = np.arange(len(kept))

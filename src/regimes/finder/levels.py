@@ -39,7 +39,7 @@ def steps_for(n_blocks: int) -> list[int]:
     return [1 << power for power in reversed(range(max(n_blocks // _FEWEST_POINTS, 1).bit_length()))]
 
 
-def level_of(blocks: Floats, features: Floats, starts: Ints, step: int, seed: int) -> Level:
+def level_of(blocks: Floats, features: Floats, starts: Ints, step: int) -> Level:
     """`blocks` holds centred features, and `features` their points, which are changed in place.
 
     The features of each channel or pair begin at one of `starts`.
@@ -50,7 +50,7 @@ def level_of(blocks: Floats, features: Floats, starts: Ints, step: int, seed: in
     weights = noise_weights(noise)
     steadiness = _steadiness(changes * weights, changes_of(features, 4) * weights, starts)
     weights *= steadiness
-    projection = weights[:, None] * _main_axes(features, weights, seed)
+    projection = weights[:, None] * _main_axes(features, weights)
     projection = projection @ whitening(changes @ projection / np.float32(np.sqrt(2)))
     points = (features @ projection).astype(np.float64)
     loadings = np.linalg.pinv(points.T @ points, 1e-6, hermitian=True).astype(np.float32) @ (
@@ -96,10 +96,10 @@ def _steadiness(near: Floats, far: Floats, starts: Ints) -> Floats:
     return np.repeat(np.maximum(steadiness / steadiness.max(), 1e-3), np.diff(starts, append=near.shape[1]))
 
 
-def _main_axes(features: Floats, weights: Floats, seed: int) -> Floats:
-    """Of the weighted features, by subspace iteration from a start that does not depend on their order."""
+def _main_axes(features: Floats, weights: Floats) -> Floats:
+    """Of the weighted features, by subspace iteration from a fixed start that does not depend on their order."""
     count = min(_DIRECTIONS, max(len(features) // 3, 1), features.shape[1])
-    scores: Floats = np.random.default_rng(seed).standard_normal(
+    scores: Floats = np.random.default_rng(0).standard_normal(
         (len(features), min(count + 8, len(features))), np.float32
     )
     for _ in range(3):

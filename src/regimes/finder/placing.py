@@ -90,8 +90,9 @@ class _Placing:
         centres = self.rule.profiles.centres[sides]
         lines = np.float32(self.rule.places[sides[:, 0]] - self.rule.places[sides[:, 1]]) @ lens.projection
         known = (sides.min(1) >= 0) & (len(lens.projection) > 0)
+        copied = np.isin(encoder.layout.groups, encoder.copies)
         # Views blur a boundary over their width, so where the values alone tell the sides apart, they decide.
-        steps = (centres[:, 0] - centres[:, 1]) * (encoder.layout.views < 0)
+        steps = (centres[:, 0] - centres[:, 1]) * ((encoder.layout.views < 0) & ~copied)
         plain = (steps**2).sum(1, keepdims=True) > _PLAIN_STEP
         lines = np.where(plain & (parts[:, None] <= 2), steps, lines)
         hole = np.asarray(absent & (sides.min(1, keepdims=True) < 0))

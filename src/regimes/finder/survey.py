@@ -50,7 +50,7 @@ class Survey:
         return np.where((places >= 0) & (rows < (offsets + blocks.stops[kept])[places]), block_labels[places], -1)
 
 
-def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int, seed: int) -> Survey:
+def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int) -> Survey:
     """Time scales that are much finer than `shortest` rows are passed over."""
     layout = encoder.layout
     kept = np.flatnonzero(learnable(blocks.means[:, layout.starts[: encoder.n_channels]], long_hole(blocks.length)))
@@ -70,7 +70,7 @@ def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int, seed: int) ->
     steps = [coarsest, *(step for step in finer if 16 * step * blocks.length >= shortest)]
 
     def grown(step: int) -> Tree:
-        level = level_of(features, points[step].take(live, axis=1), starts, step, seed)
+        level = level_of(features, points[step].take(live, axis=1), starts, step)
         return tree_of(level, starts, layout.views[live] < 0)
 
     trees = tuple(tracked("Comparing time scales", thread_map(grown, steps), len(steps)))

@@ -38,18 +38,13 @@ class RegimeFinder(PredictingModel):
         How many regimes to find. By default the finder chooses; `recut` changes the number afterwards.
     min_duration
         The shortest episode: rows, or a duration such as "2s".
-    random_state
-        Seeds the search for the main directions. Results hardly depend on it.
     """
 
     fitted_: Fitted
 
-    def __init__(
-        self, n_regimes: int | None = None, min_duration: Length | None = None, *, random_state: int = 0
-    ) -> None:
+    def __init__(self, n_regimes: int | None = None, min_duration: Length | None = None) -> None:
         self.n_regimes = n_regimes
         self.min_duration = min_duration
-        self.random_state = random_state
 
     @property
     def max_regimes_(self) -> int:
@@ -80,11 +75,10 @@ class RegimeFinder(PredictingModel):
     def _find(self, recordings: list[Recording]) -> Finding:
         if self.n_regimes is not None:
             check_count("n_regimes", self.n_regimes)
-        check_count("random_state", self.random_state, at_least=0)
         if (n_rows := sum(recording.n_rows for recording in recordings)) < _FEWEST_ROWS:
             raise RegimesError(f"Finding regimes needs at least {_FEWEST_ROWS} rows, and there are {n_rows}.")
         shortest = 1 if self.min_duration is None else minimum_rows(self.min_duration, recordings)
-        fitted = fit(recordings, shortest, self.n_regimes or 1, fitted_judge(), self.random_state)
+        fitted = fit(recordings, shortest, self.n_regimes or 1, fitted_judge())
         runs = fitted.parts.runs
         outlines = tuple(
             Outline.of(each, runs.starts[runs.recordings == index]) for index, each in enumerate(recordings)
