@@ -64,6 +64,7 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge) -> tuple
     while length >= 2 * finest and (latest.labels.max() == 0 or latest.typical_blocks < _RESOLVED):
         shrink = _ZOOM if latest.labels.max() == 0 else 2 * _RESOLVED / latest.typical_blocks
         length = max(int(length / shrink), finest)
+        del latest  # or three surveys would be held at once
         # A view much wider than the blocks would make a regime of the approach to each boundary.
         latest = propose(length, encoder.narrowed(max(length, 8)))
         # Episodes that longer blocks would have shown are no discovery, but the seams of the excerpts.

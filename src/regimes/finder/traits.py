@@ -102,7 +102,9 @@ class _Wording:
         words, period = [], float(self._periods[channel])
         if abs(self._above[channel]) > 0.45:
             words.append("high" if self._above[channel] > 0 else "low")
-        if not isnan(period):
+        if low == high:
+            words.append("constant")
+        elif not isnan(period):
             words.append(f"rhythmic, period {_duration(period, self._outline.rate)}")
         elif self._range[channel] > 1.7 * self._usual_range[channel]:
             words.append("variable")
