@@ -18,7 +18,7 @@ _GAIN, _GAIN_A_BOUNDARY = 7.0, 3.0
 
 
 def is_linear(sample: Floats, edges: Ints, labels: Ints) -> bool:
-    """`sample` is rows × channels, in unbroken runs between `edges`. `labels` are the rows' regimes, or -1 if unsure."""
+    """`sample` is rows × channels, in unbroken runs between `edges`. `labels` are its regimes, or -1 if unsure."""
     order = int(np.clip(np.diff(edges).max() // 16, 1, _ORDER))
     runs = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     unbroken = runs[order:] == runs[:-order]
