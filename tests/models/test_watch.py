@@ -113,7 +113,11 @@ def test_events_come_at_once_and_the_end_is_quiet(model, ride, tmp_path, ending,
     model.save(tmp_path / "m.regimes")
     lines = ride((0, 0, 0, 0, 1, 2))[0].write_csv().encode().splitlines(keepends=True)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-m", "regimes", "watch", Path(tmp_path, "m.regimes")], **pipes) as child:
+    # A suite that runs in the background would hand its deafness to Ctrl-C down to the child.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    child = subprocess.Popen([sys.executable, "-m", "regimes", "watch", Path(tmp_path, "m.regimes")], **pipes)
+    signal.signal(signal.SIGINT, handler)
+    with child:
         child.stdin.write(b"".join(lines[:2400]))
         child.stdin.flush()
         assert json.loads(child.stdout.readline())["regime"] == 0

@@ -62,7 +62,7 @@ def blocks_of(recordings: Sequence[Recording], encoder: ViewEncoder, length: int
 
 def streamed_means(recording: Recording, encoder: ViewEncoder, edges: Ints) -> Iterator[Floats]:
     """The means of the blocks between `edges`, a bounded number at a time."""
-    size = 2 * most_blocks(encoder)
+    size = most_blocks(encoder)
     for first in range(0, len(edges) - 1, size):
         yield _means(recording, encoder, edges[first : first + size + 1])
 

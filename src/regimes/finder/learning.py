@@ -43,7 +43,8 @@ class Proposal:
 
     @property
     def typical_blocks(self) -> float:
-        return float(np.median(np.diff(run_edges(self.labels))))
+        edges = run_edges(self.labels)
+        return float(np.median(np.diff(edges)[self.labels[edges[:-1]] >= 0]))
 
 
 def learn(recordings: Sequence[Recording], shortest: int, judge: Judge) -> tuple[Rule, Proposal]:
