@@ -74,9 +74,10 @@ def test_several_recordings_share_their_regimes(workout):
     assert ari(truth, np.concatenate(labels)) > 0.98
 
 
-def test_many_short_episodes_in_a_long_recording():
+@pytest.mark.parametrize(("count", "rows"), [(3000, (100, 300)), (1000, (500, 1500))])
+def test_many_short_episodes_in_a_long_recording(count, rows):
     rng = np.random.default_rng(0)
-    truth = np.repeat(np.cumsum(rng.integers(1, 3, 3000)) % 3, rng.integers(100, 300, 3000))
+    truth = np.repeat(np.cumsum(rng.integers(1, 3, count)) % 3, rng.integers(*rows, count))
     model = RegimeFinder().fit(rng.standard_normal((len(truth), 2)) + 4 * np.eye(3)[truth, :2])
     assert ari(truth, model.labels_) > 0.95
 

@@ -42,6 +42,10 @@ class Proposal:
     by_channel: bool
 
     @property
+    def is_sure(self) -> bool:
+        return bool(self.labels.max() > 0 and self.odds > _SURE_ODDS)
+
+    @property
     def typical_blocks(self) -> float:
         edges = run_edges(self.labels)
         return float(np.median(np.diff(edges)[self.labels[edges[:-1]] >= 0]))
@@ -62,14 +66,14 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge) -> tuple
     best = latest = propose(length, encoder)
     # Blocks grow with the recording. Where that may have hidden its episodes, look at shorter blocks.
     finest = max(finest, shortest // 16) if length >= _LONG_BLOCK else length
-    while length >= 2 * finest and (latest.labels.max() == 0 or latest.typical_blocks < _RESOLVED):
-        shrink = _ZOOM if latest.labels.max() == 0 else 2 * _RESOLVED / latest.typical_blocks
+    while length >= 2 * finest and (not latest.is_sure or latest.typical_blocks < _RESOLVED):
+        shrink = 2 * _RESOLVED / latest.typical_blocks if latest.typical_blocks < _RESOLVED else _ZOOM
         length = max(int(length / shrink), finest)
         del latest  # or three surveys would be held at once
         # A view much wider than the blocks would make a regime of the approach to each boundary.
         latest = propose(length, encoder.narrowed(max(length, 8)))
         # Episodes that longer blocks would have shown are no discovery, but the seams of the excerpts.
-        if latest.labels.max() > 0 and latest.typical_blocks < _ZOOM * _RESOLVED and latest.odds > _SURE_ODDS:
+        if latest.is_sure and latest.typical_blocks < _ZOOM * _RESOLVED:
             best = latest
     return taught_rule(best.survey, best.tree.level, best.labels, best.by_channel, shortest), best
 
