@@ -74,7 +74,7 @@ def test_several_recordings_share_their_regimes(workout):
     assert ari(truth, np.concatenate(labels)) > 0.98
 
 
-@pytest.mark.parametrize(("count", "rows"), [(3000, (100, 300)), (1000, (500, 1500))])
+@pytest.mark.parametrize(("count", "rows"), [(3000, (100, 300)), (1000, (500, 1500)), (100, (25, 50))])
 def test_many_short_episodes_in_a_long_recording(count, rows):
     rng = np.random.default_rng(0)
     truth = np.repeat(np.cumsum(rng.integers(1, 3, count)) % 3, rng.integers(*rows, count))

@@ -65,7 +65,7 @@ def learn(recordings: Sequence[Recording], shortest: int, judge: Judge) -> tuple
         length = min(length, max(shortest // 8, finest, 8))
     best = latest = propose(length, encoder)
     # Blocks grow with the recording. Where that may have hidden its episodes, look at shorter blocks.
-    finest = max(finest, shortest // 16) if length >= _LONG_BLOCK else length
+    finest = max(finest, shortest // 16) if length >= _LONG_BLOCK or not best.is_sure else length
     while length >= 2 * finest and (not latest.is_sure or latest.typical_blocks < _RESOLVED):
         shrink = 2 * _RESOLVED / latest.typical_blocks if latest.typical_blocks < _RESOLVED else _ZOOM
         length = max(int(length / shrink), finest)
