@@ -12,6 +12,7 @@ from regimes.density.passes import CHUNK_VALUES
 from regimes.density.sampling import sample_values
 from regimes.density.scaling import LinearScaling, Scaling, fit_scaling
 from regimes.recording import Recording
+from regimes.recording.several import offsets_of
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -52,11 +53,6 @@ class Matrix:
             means = means + scale.offset
         stacked = np.concatenate([own + offset for own, offset in zip(edges, offsets_of(recordings), strict=False)])
         return cls(np.asfortranarray(means, dtype=np.float64), np.unique(stacked))
-
-
-def offsets_of(recordings: Sequence[Recording]) -> Ints:
-    """Where each recording starts among the stacked rows, and where the last stops."""
-    return np.cumsum([0, *(recording.n_rows for recording in recordings)])
 
 
 def _check_size(n_rows: int, n_columns: int, cure: str) -> None:

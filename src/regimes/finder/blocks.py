@@ -8,6 +8,7 @@ import numpy as np
 from regimes.density.passes import block_sums, grid_edges
 from regimes.finder.features import ViewEncoder
 from regimes.recording import Recording
+from regimes.recording.several import offsets_of
 from regimes.runtime.arrays import Floats, Ints
 
 _USUAL_BLOCKS, _MOST_BLOCKS, _FEWEST_BLOCKS = 1280, 4096, 256
@@ -28,10 +29,6 @@ class Blocks:
     """Blocks × features; NaN where nothing was observed."""
     whole: bool
     """Whether these are all the blocks of the recordings."""
-
-
-def row_offsets(recordings: Sequence[Recording]) -> Ints:
-    return np.cumsum([0, *(recording.n_rows for recording in recordings)])
 
 
 def most_blocks(encoder: ViewEncoder) -> int:
@@ -57,7 +54,7 @@ def blocks_of(recordings: Sequence[Recording], encoder: ViewEncoder, length: int
     owners, starts, stops, means = (
         np.concatenate(each) if len(each) > 1 else each[0] for each in zip(*parts, strict=True)
     )
-    return Blocks(length, owners, starts, stops, row_offsets(recordings), means, whole)
+    return Blocks(length, owners, starts, stops, offsets_of(recordings), means, whole)
 
 
 def streamed_means(recording: Recording, encoder: ViewEncoder, edges: Ints) -> Iterator[Floats]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from regimes.density.passes import Chunk, map_runs
 from regimes.density.scaling import RankScaling
-from regimes.finder.blocks import row_offsets
 from regimes.finder.features import ViewEncoder, reach_of, slopes_and_bends
 from regimes.recording import Recording
 from regimes.recording.sampling import spread_rows
+from regimes.recording.several import offsets_of
 from regimes.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS, _SAMPLE_VALUES = 1 << 15, 1 << 22
@@ -42,7 +42,7 @@ def sample_of(recordings: Sequence[Recording]) -> Sample:
 
 
 def _excerpts(recordings: Sequence[Recording], dilations: Ints) -> tuple[Floats, Ints, Ints]:
-    offsets = row_offsets(recordings)
+    offsets = offsets_of(recordings)
     length = max(128, 3 * reach_of(dilations))
     count = min(max(SAMPLE_ROWS // length, 128), max(_SAMPLE_VALUES // (length * len(recordings[0].channels)), 32))
     parts, rows = [], []

@@ -90,11 +90,15 @@ def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
         chosen = choose(survey.candidates, scores)
         tree = survey.trees[survey.candidates.trees[chosen]]
         labels = survey.block_labels(tree, tree.groups[survey.candidates.counts[chosen] - 1])
-        changing = np.flatnonzero(survey.changing[: survey.encoder.n_channels])
-        inside = survey.row_labels(np.where(interior(labels, tree.level.step // 2), labels, -1), sample.rows)
-        if odds > _SURE_ODDS or not is_linear(sample.values[:, changing], sample.edges, inside):
+        if odds > _SURE_ODDS or not _explained_linearly(labels, survey, tree, sample):
             return Proposal(survey, scores, odds, tree, _without_brief_groups(labels, survey, tree), False)
     return Proposal(survey, scores, odds, survey.trees[0], np.zeros(len(survey.kept), dtype=np.int64), False)
+
+
+def _explained_linearly(labels: Ints, survey: Survey, tree: Tree, sample: Sample) -> bool:
+    changing = np.flatnonzero(survey.changing[: survey.encoder.n_channels])
+    inside = survey.row_labels(np.where(interior(labels, tree.level.step // 2), labels, -1), sample.rows)
+    return is_linear(sample.values[:, changing], sample.edges, inside)
 
 
 def _without_brief_groups(labels: Ints, survey: Survey, tree: Tree) -> Ints:

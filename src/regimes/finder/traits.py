@@ -114,7 +114,10 @@ class _Wording:
             words.append("not rhythmic")
         elif abs(self._memory[channel]) > 0.3:
             words.append("smooth" if self._memory[channel] > 0 else "rough")
-        words += [bond] if bond else [] if words or self._alone else [self._faintly(channel)]
+        if bond:
+            words.append(bond)
+        if not (words or self._alone):
+            words.append(self._faintly(channel))
         unit = self._outline.units.get(self._outline.channels[channel], "")
         return ", ".join([*words, f"{_span(low, high)} {unit}".strip()])
 

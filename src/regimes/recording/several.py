@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from regimes.recording.formats import blaming
 from regimes.recording.reader import read
 from regimes.recording.recording import Recording
 from regimes.recording.source import Result
 from regimes.recording.stream.cluster import Cluster, client_for
 from regimes.recording.stream.cutting import is_large
+from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked
 from regimes.runtime.threads import thread_count, thread_map, using_threads
@@ -41,6 +44,11 @@ def read_each(
 def map_recordings(work: Callable[[Recording], Result], recordings: Sequence[Recording]) -> list[Result]:
     """`work` on each recording, side by side where that keeps more threads busy."""
     return _across(work, recordings, max(recording.source.remote_threads for recording in recordings))
+
+
+def offsets_of(recordings: Sequence[Recording]) -> Ints:
+    """Where each recording starts among the stacked rows, and where the last stops."""
+    return np.cumsum([0, *(recording.n_rows for recording in recordings)])
 
 
 def _across(work: Callable[[Item], Result], items: Sequence[Item], remote_threads: int) -> list[Result]:
