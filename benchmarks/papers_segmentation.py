@@ -10,8 +10,8 @@ from timing import best_seconds, processor_clock
 
 import regimes
 from regimes.density.calibration import cross_validated
-from regimes.density.sampling import sample_values, spread_rows
-from regimes.density.scaling import fit_scaling
+from regimes.engine.sampling import sample_values, spread_rows
+from regimes.engine.scaling import fit_scaling
 
 PAPER_PENALTY = {"Accelerometry": 172, "Snowboarding": 62, "Running": 91, "InfraWatch": 93}
 PAPER_DEVIATION = {"Accelerometry": 0.012, "Snowboarding": 0.015, "Running": 0.007, "InfraWatch": 0.031}

@@ -22,7 +22,7 @@ import polars as pl
 from timing import best_seconds, show
 
 import regimes
-from regimes.density.passes import block_sums
+from regimes.engine.passes import block_sums
 from regimes.metrics import ari
 
 SCORED_EVERY = 50

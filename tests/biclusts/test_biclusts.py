@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 from sklearn.metrics import adjusted_rand_score
 
 import regimes
-from regimes.density import passes
+from regimes.engine import passes
 from regimes.recording import Recording
 
 

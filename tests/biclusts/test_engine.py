@@ -4,13 +4,14 @@ import pytest
 from scipy.stats import norm, rankdata
 
 import regimes
-from regimes.density import calibration, passes
+from regimes.density import calibration
 from regimes.density.basis import Basis
 from regimes.density.lsdd import RIDGES, SIGMAS, sample_centres
-from regimes.density.sampling import sample_values, spread_rows
-from regimes.density.scaling import FAR_SCORE, RankScaling, linear_scaling
 from regimes.density.summaries import Summaries, ValueEncoder, encode, summarise
 from regimes.density.views import increments
+from regimes.engine import passes
+from regimes.engine.sampling import sample_values, spread_rows
+from regimes.engine.scaling import FAR_SCORE, RankScaling, linear_scaling
 from regimes.recording import Recording
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import regimes
+from regimes.biclusts.segmentation import scan
 from regimes.recording import Recording
-from regimes.segmentation import scan
 
 Scan = partial(regimes.Segmenter, "scan")
 

@@ -5,10 +5,10 @@ import biclusts_twin as twin
 import numpy as np
 import pytest
 
-from regimes.biclustering.coherence import Described
-from regimes.biclustering.deletion import deletions
-from regimes.biclustering.pairs import closest_pair
-from regimes.biclustering.search import biclusters
+from regimes.biclusts.biclustering.coherence import Described
+from regimes.biclusts.biclustering.deletion import deletions
+from regimes.biclusts.biclustering.pairs import closest_pair
+from regimes.biclusts.biclustering.search import biclusters
 
 DELTA = 0.05
 

@@ -14,7 +14,7 @@ from regimes import Recording, RegimesError
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
 from regimes.classical.estimators import METHODS
 from regimes.cli.main import run
-from regimes.recording.source import RowSource
+from regimes.engine.source import RowSource
 from regimes.results.regime import Episode, Episodes
 
 MODELS = [ChengChurch(), XMotifs(levels=3, sd=2), Plaid(), Bimax(), Quest(levels=3, sd=2)]

@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 
 import regimes
 from regimes import DriftModel, Recording, RegimesError
-from regimes.recording.source import ArraySource, RowSource
+from regimes.engine.source import ArraySource, RowSource
 from regimes.simulate import GaussianSource, composite_example, composite_source
 
 TIME = np.linspace(0, 1, 5000)
@@ -178,8 +178,8 @@ def test_results_do_not_depend_on_chunks_threads_or_where_the_rows_are(settings,
     X = three_sources().values
     with regimes.using_threads(2):
         expected = DriftModel(2, **settings).fit(X)
-    monkeypatch.setattr("regimes.density.passes.CHUNK_VALUES", 512)
-    monkeypatch.setattr("regimes.recording.source._STEP_VALUES", 512)
+    monkeypatch.setattr("regimes.engine.passes.CHUNK_VALUES", 512)
+    monkeypatch.setattr("regimes.engine.source._STEP_VALUES", 512)
     recording = Recording(X)
     recording.source = Remote(X)
     model = DriftModel(2, **settings).fit(recording)

@@ -8,8 +8,8 @@ from numpy.polynomial.chebyshev import chebvander
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from regimes import Recording
-from regimes.density.passes import block_sums
-from regimes.density.scaling import FAR_SCORE, RankScaling
+from regimes.engine.passes import block_sums
+from regimes.engine.scaling import FAR_SCORE, RankScaling
 from regimes.finder.calibration import encoder_for, sample_of
 from regimes.finder.choice import MEASURES, fitted_judge
 from regimes.finder.decoding import cheapest_path

@@ -13,7 +13,7 @@ import pytest
 
 import regimes
 from regimes import RegimesError
-from regimes.models import model_file
+from regimes.persistence import model_file
 
 KEPT = Path(__file__).parent / "kept"
 

@@ -7,11 +7,11 @@ import pytest
 
 import regimes
 from regimes import RegimesError
-from regimes.density.passes import block_sums, grid_edges
 from regimes.density.views import lagged
-from regimes.models import biclusts_live
-from regimes.models.monitor import RegimeMonitor
-from regimes.models.tracking import BlockTracker, LastingTracker
+from regimes.engine.passes import block_sums, grid_edges
+from regimes.live import biclusts as biclusts_live
+from regimes.live.monitor import RegimeMonitor
+from regimes.live.tracking import BlockTracker, LastingTracker
 
 
 def followed(monitor, values, size, time=None):

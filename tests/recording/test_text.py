@@ -11,9 +11,9 @@ from numpy.testing import assert_array_equal
 
 import regimes
 from regimes import RegimesError
-from regimes.recording import delimited
-from regimes.recording.layout import find_layout
 from regimes.recording.options import MAX_COLUMNS, MAX_FIELD, Options
+from regimes.recording.text import delimited
+from regimes.recording.text.dialect import find_layout
 
 ROWS = "1.5,20\n-2.25,7\n3,9\n0.5,11\n"
 VALUES = [[1.5, 20], [-2.25, 7], [3, 9], [0.5, 11]]

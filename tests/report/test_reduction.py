@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from regimes import Recording
+from regimes.engine.source import Span
 from regimes.presentation.figures import envelope as envelopes
 from regimes.presentation.figures import scatter as scatters
 from regimes.presentation.figures.coverage import Coverage
@@ -17,7 +18,6 @@ from regimes.presentation.figures.portraits import density
 from regimes.presentation.figures.samples import Samples
 from regimes.presentation.figures.scatter import Box, points_in
 from regimes.presentation.figures.time_axis import TimeAxis
-from regimes.recording.source import Span
 from regimes.results.finding import Finding
 from regimes.results.regime import Episode, Regime, Trait
 
@@ -125,7 +125,7 @@ def test_scatter_keeps_a_lone_point_whatever_the_chunks_and_all_points_once_zoom
     assert scatters.SAMPLED <= len(points) < 2 * scatters.SAMPLED
     assert [41_234, 9, -9] in points.tolist()
     monkeypatch.setattr(scatters, "CHUNK_VALUES", 9_000)
-    monkeypatch.setattr("regimes.density.passes.CHUNK_VALUES", 9_000)
+    monkeypatch.setattr("regimes.engine.passes.CHUNK_VALUES", 9_000)
     np.testing.assert_array_equal(points_in(recording, everything)[0], points)
     inside = np.flatnonzero(((values >= 1) & (values <= 2)).all(axis=1))
     np.testing.assert_array_equal(points_in(recording, Box(1, 2, 1, 2))[0], np.c_[inside, values[inside]])

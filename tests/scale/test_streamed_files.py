@@ -15,8 +15,8 @@ from streaming import assert_same, both_ways, cut_small, n_sections, signals, st
 
 import regimes
 from regimes import RegimesError
+from regimes.engine.source import Span
 from regimes.recording import as_recordings, prepare
-from regimes.recording.source import Span
 from regimes.recording.stream import cutting, plan, scratch
 
 N = 3000

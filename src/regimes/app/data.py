@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from regimes.app.steps import Step
+from regimes.engine.source import Span
 from regimes.presentation.figures.envelope import Envelope
 from regimes.recording import Recording, read
 from regimes.recording.overview import overview
-from regimes.recording.source import Span
 from regimes.simulate import example
 
 

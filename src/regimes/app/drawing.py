@@ -14,9 +14,9 @@ from starlette.responses import JSONResponse, Response
 
 from regimes.app.data import Data
 from regimes.app.jobs import Job
+from regimes.engine.source import Span
 from regimes.presentation.figures.spec import Spec, as_json
 from regimes.presentation.figures.time_axis import TimeAxis
-from regimes.recording.source import Span
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from regimes.classical.layout import zeros_and_ones
 from regimes.classical.motifs import quest, xmotifs
 from regimes.classical.plaid import plaid
 from regimes.classical.states import BINNINGS, MOST_LEVELS, binarise, discretise
-from regimes.density.scaling import SCALINGS
+from regimes.engine.scaling import SCALINGS
 from regimes.recording import Length, Recording
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import check_choice, check_count, check_number

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from regimes.classical.block import Block
-from regimes.density.sampling import spread_rows, take_rows
+from regimes.engine.rows import offsets_of
+from regimes.engine.sampling import spread_rows, take_rows
 from regimes.recording import Recording
-from regimes.recording.several import offsets_of
 from regimes.results.regime import Episodes, Regime, Trait
 from regimes.runtime.arrays import Floats, Ints
 

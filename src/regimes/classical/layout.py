@@ -9,7 +9,7 @@ import polars as pl
 
 from regimes.classical.states import is_binary
 from regimes.recording import Recording, is_several
-from regimes.recording.frames import as_table
+from regimes.recording.formats.frames import as_table
 from regimes.runtime.arrays import Bools, Ints
 
 

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from regimes.biclustering.descriptions import describe
+from regimes.biclusts.biclustering.descriptions import describe
 from regimes.classical.trimming import trimmed_scaling
-from regimes.density.passes import CHUNK_VALUES
-from regimes.density.sampling import sample_values
-from regimes.density.scaling import LinearScaling, Scaling, fit_scaling
+from regimes.engine.passes import CHUNK_VALUES
+from regimes.engine.rows import offsets_of
+from regimes.engine.sampling import sample_values
+from regimes.engine.scaling import LinearScaling, Scaling, fit_scaling
 from regimes.recording import Recording
-from regimes.recording.several import offsets_of
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError

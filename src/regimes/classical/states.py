@@ -3,7 +3,7 @@
 import numpy as np
 
 from regimes.classical.trimming import trimmed_map
-from regimes.density.sampling import SAMPLE_ROWS, spread_rows
+from regimes.engine.sampling import SAMPLE_ROWS, spread_rows
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 MISSING = 0

@@ -6,7 +6,7 @@ classical methods look for.
 
 import numpy as np
 
-from regimes.density.scaling import RankScaling
+from regimes.engine.scaling import RankScaling
 from regimes.runtime.arrays import Floats
 
 _TRIM = 0.01

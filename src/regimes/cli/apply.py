@@ -37,7 +37,7 @@ def apply(
         In place of labels, the weights of the model's regimes over time, which show gradual passages.
     """
     from regimes.models.base import PredictingModel
-    from regimes.models.model_file import load
+    from regimes.persistence.model_file import load
 
     fitted = load(model)
     has_regimes = isinstance(fitted, PredictingModel)

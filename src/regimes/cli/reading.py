@@ -100,7 +100,7 @@ class Reading:
 
 
 def _tell(recording: "Recording") -> None:
-    from regimes.recording.screening import EXCLUDED, NOT_CHOSEN, listed
+    from regimes.recording.columns.screening import EXCLUDED, NOT_CHOSEN, listed
 
     for reason in dict.fromkeys(recording.set_aside.values()):
         if reason not in (EXCLUDED, NOT_CHOSEN):

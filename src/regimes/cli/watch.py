@@ -36,13 +36,13 @@ def watch(
     follow
         At the end of the file, wait for more, until Ctrl-C.
     """
-    from regimes.models.model_file import load
+    from regimes.persistence.model_file import load
     from regimes.presentation.summary import counted
     from regimes.recording import Recording
-    from regimes.recording.following import arriving
-    from regimes.recording.formats import name_of
-    from regimes.recording.live_text import live_rows
+    from regimes.recording.formats.detection import name_of
     from regimes.recording.options import Options
+    from regimes.recording.text.following import arriving
+    from regimes.recording.text.live_text import live_rows
 
     if reading.sheet or reading.variable:
         raise RegimesError("watch follows delimited text, which has no sheets or variables.")

@@ -8,8 +8,8 @@ import numpy as np
 
 from regimes.density.basis import Basis, grid_for
 from regimes.density.lsdd import FOLDS, RIDGES, SIGMAS, bumps, eigenbasis, held_out_loss, sample_centres
-from regimes.density.scaling import FAR_SCORE
 from regimes.density.summaries import Summaries, encode
+from regimes.engine.scaling import FAR_SCORE
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 

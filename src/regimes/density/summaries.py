@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
 from regimes.density.basis import Basis
-from regimes.density.passes import Chunk, block_sums
-from regimes.density.scaling import Scaling
-from regimes.recording import Recording
+from regimes.engine.passes import Chunk, Encoder, add_runs, block_sums
+from regimes.engine.rows import Rows
+from regimes.engine.scaling import Scaling
 from regimes.runtime.arrays import Bools, Floats, Ints
-from regimes.runtime.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +42,6 @@ class Summaries:
         return type(self)(edges, grouped.reshape(-1, *self.totals.shape[1:]))
 
 
-class Encoder(Protocol):
-    """Turns the values of a chunk into the totals of its blocks."""
-
-    @property
-    def history(self) -> int:
-        """How many earlier rows a row's features need."""
-
-    def __call__(self, values: Floats, chunk: Chunk) -> Floats: ...
-
-
 @dataclass(frozen=True, eq=False)
 class ValueEncoder:
     """One feature for each channel: the distribution of its scaled values."""
@@ -73,14 +62,14 @@ def encode(features: Floats, bases: Sequence[Basis], edges: Ints) -> Floats:
     return totals.swapaxes(0, 1)
 
 
-def summarise(recording: Recording, encoder: Encoder, edges: Ints) -> Summaries:
+def summarise(recording: Rows, encoder: Encoder, edges: Ints) -> Summaries:
     return Summaries(edges, block_sums(recording, edges, encoder, encoder.history))
 
 
 class Summariser:
     """Summarises one recording, without another pass where the last one's blocks can be regrouped."""
 
-    def __init__(self, recording: Recording, encoder: Encoder) -> None:
+    def __init__(self, recording: Rows, encoder: Encoder) -> None:
         self.recording, self.encoder = recording, encoder
         self._last: Summaries | None = None
 
@@ -90,16 +79,3 @@ class Summariser:
         self._last = None  # frees its memory for the pass
         self._last = summarise(self.recording, self.encoder, edges)
         return self._last
-
-
-@kernel
-def add_runs(rows: Floats, cuts: Ints) -> Floats:
-    """The sum of `rows[cuts[i]:cuts[i + 1]]` for each `i`: `np.add.reduceat`, several times faster."""
-    sums = np.zeros((cuts.size - 1, rows.shape[1]))
-    for run in range(cuts.size - 1):
-        total = sums[run]
-        for index in range(cuts[run], cuts[run + 1]):
-            row = rows[index]
-            for column in range(row.size):
-                total[column] += row[column]
-    return sums

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
-from regimes.density.passes import Chunk, map_chunks
 from regimes.drift.baseline import SPANS, VIEWS, Baseline, averaged, departures, unskewed
-from regimes.recording import Recording
+from regimes.engine.passes import Chunk, map_chunks
+from regimes.engine.rows import Rows
 from regimes.results.drift import Alarm
 from regimes.runtime.arrays import Floats
 
@@ -55,7 +55,7 @@ class Watcher:
         self._gaps = self._gaps[self._gaps > dropped] - dropped
         return alarms
 
-    def scan(self, recording: Recording) -> list[Alarm]:
+    def scan(self, recording: Rows) -> list[Alarm]:
         """The alarms of a whole recording from row `start` on, as `update` would raise them."""
         reader, block = self._baseline.reader, self._baseline.block
         # The rows before the start are as unknown here as they would be live.

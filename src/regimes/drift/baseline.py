@@ -5,17 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.passes import Chunk, map_chunks
-from regimes.density.sampling import spread_rows, take_rows
-from regimes.density.scaling import RankScaling
 from regimes.density.views import increments
 from regimes.drift.features import MAX_LEVEL_FEATURES, Features
 from regimes.drift.mixture import Mixture, from_k_means
 from regimes.drift.scale import Scale
 from regimes.drift.scheme import Scheme
 from regimes.drift.shapes import grown
-from regimes.recording import Recording
-from regimes.recording.source import Span
+from regimes.engine.passes import Chunk, map_chunks
+from regimes.engine.rows import Rows
+from regimes.engine.sampling import spread_rows, take_rows
+from regimes.engine.scaling import RankScaling
+from regimes.engine.source import Span
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
@@ -120,7 +120,7 @@ class Baseline:
     false_alarm: float
 
     @classmethod
-    def of(cls, recording: Recording, reference: Span, scheme: Scheme | None = None, false_alarm: float = 0.05) -> Self:
+    def of(cls, recording: Rows, reference: Span, scheme: Scheme | None = None, false_alarm: float = 0.05) -> Self:
         """Learn from the rows of `reference`. `false_alarm` is the chance of any alarm while nothing changes."""
         n_rows = reference.stop - reference.start
         sample = take_rows(recording, reference.start + spread_rows(n_rows, 8192))

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.sampling import sample_rows, spread_rows, take_rows
 from regimes.drift.features import sample_rhythm
 from regimes.drift.scale import Scale
-from regimes.recording import Recording
+from regimes.engine.rows import Rows
+from regimes.engine.sampling import sample_rows, spread_rows, take_rows
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
@@ -23,13 +23,13 @@ _STAY = 40
 class Drawn:
     """Rows spread over the recordings, one recording after another, less those that hold nothing."""
 
-    recordings: Sequence[Recording]
+    recordings: Sequence[Rows]
     rows: Sequence[Ints]
     values: Floats
     scale: Scale
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording]) -> Self:
+    def of(cls, recordings: Sequence[Rows]) -> Self:
         count = int(np.clip(_MAX_VALUES // len(recordings[0].channels), 4096, _MAX_ROWS))
         rows, parts = [], []
         for recording, picks in zip(recordings, sample_rows(recordings, count), strict=True):

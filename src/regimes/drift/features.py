@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.passes import Chunk, grid_edges, map_chunks, map_runs
-from regimes.density.sampling import spread_rows
 from regimes.density.views import increments, lagged
 from regimes.drift.gaussians import Points
 from regimes.drift.rank import drifting_features
 from regimes.drift.scale import Scale
-from regimes.recording import Recording
-from regimes.recording.source import Span
+from regimes.engine.passes import Chunk, grid_edges, map_chunks, map_runs
+from regimes.engine.rows import Rows
+from regimes.engine.sampling import spread_rows
+from regimes.engine.source import Span
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 LAGS = (1, 4, 16)
@@ -110,14 +110,14 @@ def rhythm_views(scores: Floats, gaps: Ints) -> Floats:
     return np.concatenate([_window_means(scores, gaps), *steps])
 
 
-def sample_rhythm(recording: Recording, scale: Scale, rows: Ints) -> Floats:
+def sample_rhythm(recording: Rows, scale: Scale, rows: Ints) -> Floats:
     """The rhythm views at `rows`, views × rows."""
     edges = grid_edges([Span(0, recording.n_rows)], 1024)
     picks = map_chunks(recording, edges, partial(_pick_rhythm, scale, rows), RHYTHM_HISTORY, "Sampling rhythms")
     return np.concatenate(list(picks), axis=1)
 
 
-def has_rhythm(recording: Recording, scale: Scale) -> bool:
+def has_rhythm(recording: Rows, scale: Scale) -> bool:
     """Whether rows depend on those just before them. Independent rows have steps of one size at every lag."""
     length = min(recording.n_rows, 256)
     starts = spread_rows(recording.n_rows // length, 32) * length

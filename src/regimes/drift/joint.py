@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from regimes.density.sampling import spread_rows
 from regimes.drift.alike import made_alike
 from regimes.drift.gaussians import Expectation, Gaussians, Points, refitted
 from regimes.drift.rank import BLOCKS, even_edges
 from regimes.drift.sources import Sources, against_background
+from regimes.engine.sampling import spread_rows
 from regimes.runtime.arrays import Floats, Ints
 
 _LEAST_WEIGHT = 1e-5

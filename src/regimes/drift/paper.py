@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.density.passes import Chunk, block_sums
 from regimes.drift.annealing import annealing_partitions
 from regimes.drift.describe import describe
 from regimes.drift.drawn import Drawn
@@ -21,7 +20,8 @@ from regimes.drift.scheme import Scheme
 from regimes.drift.sources import Sources
 from regimes.drift.uofc import uofc_partitions
 from regimes.drift.weights import probe_likelihoods
-from regimes.recording import Recording
+from regimes.engine.passes import Chunk, block_sums
+from regimes.engine.rows import Rows
 from regimes.results.drift import Trial, Weights, ratio_spreads
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -39,7 +39,7 @@ class Windows:
     length: int
     overlap: float
 
-    def starts(self, recording: Recording) -> Ints:
+    def starts(self, recording: Rows) -> Ints:
         """No window reaches across a gap."""
         hop = max(round(self.length * (1 - self.overlap)), 1)
         ranges = [range(start, stop - self.length + 1, hop) for start, stop in recording.stretches]
@@ -108,7 +108,7 @@ def search(drawn: Drawn, clusterer: str, windows: Windows, counts: range, tolera
     return Search(Learnt(scheme, describe(drawn, kept.memberships(points), rhythm=False)), by_recording)
 
 
-def window_weights(recording: Recording, features: Features, mixture: Mixture, windows: Windows) -> Weights:
+def window_weights(recording: Rows, features: Features, mixture: Mixture, windows: Windows) -> Weights:
     """Eq. 6 at the middle of each window that holds any value, with the errors that independent rows would give."""
     starts, length = windows.starts(recording), windows.length
     edges = np.union1d(starts, starts + length)

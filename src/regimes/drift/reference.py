@@ -5,9 +5,9 @@ from typing import TypeGuard
 
 import numpy as np
 
+from regimes.engine.source import Span
 from regimes.recording import Length, Recording, rows_in
 from regimes.recording.lengths import seconds_in
-from regimes.recording.source import Span
 from regimes.runtime.errors import RegimesError
 
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.scaling import LinearScaling
+from regimes.engine.scaling import LinearScaling
 from regimes.runtime.arrays import Floats
 
 _LINEAR_REACH = 8.0

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from regimes.density.passes import Chunk, block_sums
 from regimes.drift.features import Features
 from regimes.drift.sources import Sources
 from regimes.drift.weights import fit_weights, score_sums, weight_grid
-from regimes.recording import Recording
+from regimes.engine.passes import Chunk, block_sums
+from regimes.engine.rows import Rows
 from regimes.results.drift import Weights
 from regimes.runtime.arrays import Floats, Ints
 
@@ -29,7 +29,7 @@ class Scheme:
     mixing: Floats
     """See `mixing_covariances`."""
 
-    def weigh(self, recording: Recording) -> tuple[Weights, float]:
+    def weigh(self, recording: Rows) -> tuple[Weights, float]:
         """θ(t), and the share of the rows that no source explains."""
         edges, breaks = weight_grid(recording.n_rows, recording.gaps)
         unexplained = 0.0

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from regimes.density.sampling import spread_rows
 from regimes.drift.alike import made_alike, moved
 from regimes.drift.gaussians import Gaussians, Points
 from regimes.drift.joint import Joint, Sample, converged
 from regimes.drift.mixture import Mixture, run_em
 from regimes.drift.rank import block_means
 from regimes.drift.sources import Sources, parameters_per_component
+from regimes.engine.sampling import spread_rows
 from regimes.runtime.arrays import Floats
 
 MAX_COMPONENTS = 4

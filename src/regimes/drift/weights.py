@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import chdtri
 
-from regimes.density.passes import grid_edges
-from regimes.density.sampling import spread_rows
 from regimes.drift.smoothing import Observations, contrasts, smooth
-from regimes.recording.source import Span
+from regimes.engine.passes import grid_edges
+from regimes.engine.sampling import spread_rows
+from regimes.engine.source import Span
 from regimes.results.drift import Weights
 from regimes.runtime.arrays import Floats, Ints
 

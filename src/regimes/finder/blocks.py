@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.density.passes import block_sums, grid_edges
+from regimes.engine.passes import block_sums, grid_edges
+from regimes.engine.rows import Rows, offsets_of
 from regimes.finder.features import ViewEncoder
-from regimes.recording import Recording
-from regimes.recording.several import offsets_of
 from regimes.runtime.arrays import Floats, Ints
 
 _USUAL_BLOCKS, _MOST_BLOCKS, _FEWEST_BLOCKS = 1280, 4096, 256
@@ -40,7 +39,7 @@ def block_length(n_rows: int, encoder: ViewEncoder) -> int:
     return max(min(-(-n_rows // _USUAL_BLOCKS), 64), -(-n_rows // most_blocks(encoder)))
 
 
-def blocks_of(recordings: Sequence[Recording], encoder: ViewEncoder, length: int) -> Blocks:
+def blocks_of(recordings: Sequence[Rows], encoder: ViewEncoder, length: int) -> Blocks:
     grids = [grid_edges(recording.stretches, length) for recording in recordings]
     firsts = np.cumsum([0, *(len(grid) - 1 for grid in grids)])
     whole = bool(firsts[-1] <= 2 * most_blocks(encoder))
@@ -57,12 +56,12 @@ def blocks_of(recordings: Sequence[Recording], encoder: ViewEncoder, length: int
     return Blocks(length, owners, starts, stops, offsets_of(recordings), means, whole)
 
 
-def streamed_means(recording: Recording, encoder: ViewEncoder, edges: Ints) -> Iterator[Floats]:
+def streamed_means(recording: Rows, encoder: ViewEncoder, edges: Ints) -> Iterator[Floats]:
     """The means of the blocks between `edges`, a bounded number at a time."""
     size = most_blocks(encoder)
     for first in range(0, len(edges) - 1, size):
         yield _means(recording, encoder, edges[first : first + size + 1])
 
 
-def _means(recording: Recording, encoder: ViewEncoder, edges: Ints) -> Floats:
+def _means(recording: Rows, encoder: ViewEncoder, edges: Ints) -> Floats:
     return encoder.layout.means(block_sums(recording, edges, encoder, encoder.history, encoder.ahead))

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.density.passes import Chunk, map_runs
-from regimes.density.scaling import RankScaling
+from regimes.engine.passes import Chunk, map_runs
+from regimes.engine.rows import Rows, offsets_of
+from regimes.engine.sampling import spread_rows
+from regimes.engine.scaling import RankScaling
 from regimes.finder.features import ViewEncoder, reach_of, slopes_and_bends
-from regimes.recording import Recording
-from regimes.recording.sampling import spread_rows
-from regimes.recording.several import offsets_of
 from regimes.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS, _SAMPLE_VALUES = 1 << 15, 1 << 22
@@ -36,12 +35,12 @@ class Sample:
     dilations: Ints
 
 
-def sample_of(recordings: Sequence[Recording]) -> Sample:
+def sample_of(recordings: Sequence[Rows]) -> Sample:
     dilations = _dilations(max(stop - start for recording in recordings for start, stop in recording.stretches))
     return Sample(*_excerpts(recordings, dilations), dilations)
 
 
-def _excerpts(recordings: Sequence[Recording], dilations: Ints) -> tuple[Floats, Ints, Ints]:
+def _excerpts(recordings: Sequence[Rows], dilations: Ints) -> tuple[Floats, Ints, Ints]:
     offsets = offsets_of(recordings)
     length = max(128, 3 * reach_of(dilations))
     count = min(max(SAMPLE_ROWS // length, 128), max(_SAMPLE_VALUES // (length * len(recordings[0].channels)), 32))

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.passes import Chunk
-from regimes.density.scaling import FAR_SCORE, RankScaling
+from regimes.engine.passes import Chunk
+from regimes.engine.scaling import FAR_SCORE, RankScaling
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.kernels import kernel
 

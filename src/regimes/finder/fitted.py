@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regimes.engine.rows import Rows, map_recordings
 from regimes.finder.choice import Judge
 from regimes.finder.labelling import labelled
 from regimes.finder.learning import Proposal, learn
@@ -13,8 +14,6 @@ from regimes.finder.placing import strengths_of
 from regimes.finder.portraits import Portraits, portraits_of
 from regimes.finder.rule import Rule
 from regimes.finder.runs import Runs
-from regimes.recording import Recording
-from regimes.recording.several import map_recordings
 from regimes.results.regime import Episodes
 from regimes.results.segmentation import ScoreCurve, Segmentation
 from regimes.runtime.arrays import Floats, Ints
@@ -43,7 +42,7 @@ class Fitted:
 
 
 @serial_blas()
-def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judge) -> Fitted:
+def fit(recordings: Sequence[Rows], shortest: int, wanted: int, judge: Judge) -> Fitted:
     """`shortest` is the least rows in an episode; `wanted`, a number of regimes that must be among the cuts."""
     rule, proposal = learn(recordings, shortest, judge)
     blocks = proposal.survey.blocks
@@ -63,7 +62,7 @@ def fit(recordings: Sequence[Recording], shortest: int, wanted: int, judge: Judg
     return Fitted(rule, parts, portraits, _curves(proposal, len(recordings)), shortest)
 
 
-def all_labelled(recordings: Sequence[Recording], rule: Rule, shortest: int, means: list[Floats] | None = None) -> Runs:
+def all_labelled(recordings: Sequence[Rows], rule: Rule, shortest: int, means: list[Floats] | None = None) -> Runs:
     if means:
         each = [labelled(recording, rule, shortest, own)[0] for recording, own in zip(recordings, means, strict=True)]
     else:

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from regimes.density.passes import grid_edges
+from regimes.engine.passes import grid_edges
+from regimes.engine.rows import Rows
 from regimes.finder.blocks import streamed_means
 from regimes.finder.decoding import cheapest_path
 from regimes.finder.holes import long_hole
@@ -14,13 +15,12 @@ from regimes.finder.placing import placed
 from regimes.finder.rule import Lens, Rule, chances
 from regimes.finder.runs import Runs, run_edges
 from regimes.finder.windows import Smoother
-from regimes.recording import Recording
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.blas import serial_blas
 
 
 @serial_blas()
-def labelled(recording: Recording, rule: Rule, shortest: int, means: Floats | None = None) -> tuple[Runs, Floats]:
+def labelled(recording: Rows, rule: Rule, shortest: int, means: Floats | None = None) -> tuple[Runs, Floats]:
     """The runs, and runs × (regimes, unassigned) of probabilities. `means` spares the pass over the blocks."""
     lens = rule.lens
     edges, firsts = _grid(recording, lens)
@@ -46,7 +46,7 @@ def labelled(recording: Recording, rule: Rule, shortest: int, means: Floats | No
     return replace(runs, confidences=probabilities[np.arange(len(probabilities)), runs.labels]), probabilities
 
 
-def _grid(recording: Recording, lens: Lens) -> tuple[Ints, Ints]:
+def _grid(recording: Rows, lens: Lens) -> tuple[Ints, Ints]:
     """The edges of the blocks, in rows, and of the stretches, in blocks."""
     edges = grid_edges(recording.stretches, lens.block)
     return edges, np.searchsorted(edges, [0, *recording.gaps, recording.n_rows])

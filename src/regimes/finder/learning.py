@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regimes.engine.rows import Rows
 from regimes.finder.blocks import block_length, blocks_of
 from regimes.finder.calibration import Sample, encoder_for, sample_of
 from regimes.finder.choice import Judge, choose
@@ -16,7 +17,6 @@ from regimes.finder.runs import run_edges
 from regimes.finder.subspace import subspace_regimes
 from regimes.finder.survey import Survey, survey_of
 from regimes.finder.teaching import interior, taught_rule
-from regimes.recording import Recording
 from regimes.runtime.arrays import Floats, Ints
 
 _MOST_GROUPS = 48
@@ -51,7 +51,7 @@ class Proposal:
         return float(np.median(np.diff(edges)[self.labels[edges[:-1]] >= 0]))
 
 
-def learn(recordings: Sequence[Recording], shortest: int, judge: Judge) -> tuple[Rule, Proposal]:
+def learn(recordings: Sequence[Rows], shortest: int, judge: Judge) -> tuple[Rule, Proposal]:
     sample = sample_of(recordings)
     encoder = encoder_for(sample)
     n_rows = sum(recording.n_rows for recording in recordings)

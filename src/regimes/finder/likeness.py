@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.density.summaries import add_runs
+from regimes.engine.passes import add_runs
 from regimes.runtime.arrays import Floats, Ints
 
 _DIRECTIONS = 3

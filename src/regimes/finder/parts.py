@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regimes.density.summaries import add_runs
+from regimes.engine.passes import add_runs
+from regimes.engine.rows import Rows
 from regimes.finder.evidence import Tree
 from regimes.finder.learning import Proposal
 from regimes.finder.partition import nested_groups
@@ -13,7 +14,6 @@ from regimes.finder.placing import placed
 from regimes.finder.rule import Profiles, Rule
 from regimes.finder.runs import Runs
 from regimes.finder.teaching import interior, profiles_of
-from regimes.recording import Recording
 from regimes.runtime.arrays import Ints
 
 _SPARE_PARTS, _USUAL_PARTS = 4, 12
@@ -29,7 +29,7 @@ class Parts:
 
 
 def parts_of(
-    recordings: Sequence[Recording], rule: Rule, proposal: Proposal, runs: Runs, shortest: int, wanted: int
+    recordings: Sequence[Rows], rule: Rule, proposal: Proposal, runs: Runs, shortest: int, wanted: int
 ) -> Parts:
     """`runs` are labelled by regime. There are at least `wanted` parts, if the recordings have that many segments."""
     n_regimes, lens, survey = len(rule.profiles.rows), rule.lens, proposal.survey

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regimes.density.passes import CHUNK_VALUES, Chunk, map_runs
+from regimes.engine.passes import CHUNK_VALUES, Chunk, map_runs
+from regimes.engine.rows import Rows
 from regimes.finder.features import Layout
 from regimes.finder.rule import Rule
 from regimes.finder.runs import Runs
-from regimes.recording import Recording
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
@@ -21,7 +21,7 @@ _IDLE = np.float32(0.02)
 _MOST_VALUES = 1 << 22
 
 
-def placed(recording: Recording, rule: Rule, runs: Runs, reach: int, shortest: int, wanted: Bools) -> Runs:
+def placed(recording: Rows, rule: Rule, runs: Runs, reach: int, shortest: int, wanted: Bools) -> Runs:
     """Move the `wanted` runs' starts by up to `reach` rows. No run that has `shortest` rows is left with fewer."""
     inner = np.flatnonzero(wanted & ~runs.fresh)
     if not len(inner):

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from scipy import fft
 
-from regimes.density.passes import Chunk, map_runs
+from regimes.engine.passes import Chunk, map_runs
+from regimes.engine.rows import Rows
 from regimes.finder.runs import Runs
-from regimes.recording import Recording
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.kernels import kernel
 
@@ -34,7 +34,7 @@ class Portraits:
         return type(self)(quantiles, self.periods[largest], self.memories[largest])
 
 
-def portraits_of(recordings: Sequence[Recording], runs: Runs, n_parts: int, reach: int) -> Portraits:
+def portraits_of(recordings: Sequence[Rows], runs: Runs, n_parts: int, reach: int) -> Portraits:
     n_channels = len(recordings[0].channels)
     length = int(np.clip(_MOST_VALUES // (n_parts * _EXCERPTS * n_channels), 256, max(1024, 32 * reach)))
     tiles = -(-runs.lengths // length)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.density.summaries import add_runs
+from regimes.engine.passes import add_runs
 from regimes.finder.decoding import cheapest_path
 from regimes.finder.levels import Level, changes_of, noise_weights, whitening
 from regimes.finder.rule import Lens, Profiles, Rule

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebfit
 from scipy.optimize import nnls
 
+from regimes.engine.rows import Rows
 from regimes.finder.blocks import streamed_means
 from regimes.finder.rule import Rule
 from regimes.finder.windows import POINTS_A_SAMPLE
-from regimes.recording import Recording
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.blas import serial_blas
 
@@ -28,7 +28,7 @@ _EXPLAINED = 0.5
 
 
 @serial_blas()
-def mixtures(recording: Recording, rule: Rule, edges: Ints) -> Floats:
+def mixtures(recording: Rows, rule: Rule, edges: Ints) -> Floats:
     """Blocks × regimes, summing to 1; NaN where a block is like neither a regime nor a mixture of some."""
     lens, layout = rule.lens, rule.lens.encoder.layout
     firsts = layout.starts[: lens.encoder.n_channels] + 1

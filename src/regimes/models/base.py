@@ -28,8 +28,8 @@ from regimes.runtime.errors import RegimesError
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from regimes.models.monitor import Monitor
-    from regimes.models.tracking import Tracker
+    from regimes.live.monitor import Monitor
+    from regimes.live.tracking import Tracker
 
 
 class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # type: ignore[misc]
@@ -177,7 +177,7 @@ class PredictingModel(Saved, RegimeModel):
 
     def monitor(self) -> "Monitor":
         """Labels for a live stream: its `update(rows)` returns the events that those rows settle."""
-        from regimes.models.monitor import RegimeMonitor
+        from regimes.live.monitor import RegimeMonitor
 
         return RegimeMonitor(self._outline, self._unedited._tracker(), self.naming_)
 

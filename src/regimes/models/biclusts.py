@@ -6,22 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from regimes.biclustering.coherence import Bicluster
-from regimes.biclustering.descriptions import DESCRIPTIONS
-from regimes.biclustering.search import biclusters
-from regimes.biclustering.segments import Prototype, Segments, prototypes
+from regimes.biclusts.biclustering.coherence import Bicluster
+from regimes.biclusts.biclustering.descriptions import DESCRIPTIONS
+from regimes.biclusts.biclustering.search import biclusters
+from regimes.biclusts.biclustering.segments import Prototype, Segments, prototypes
+from regimes.biclusts.segmentation.scanner import Scanner
 from regimes.density.summaries import Summariser
-from regimes.models import biclusts_live
+from regimes.live import biclusts as biclusts_live
+from regimes.live.tracking import Tracker
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import calibrated_scanner
-from regimes.models.tracking import Tracker
 from regimes.recording import Length, Recording
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime, Trait
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
-from regimes.segmentation.scanner import Scanner
 
 _AS_PUBLISHED = {
     "scan": "paper",

@@ -44,6 +44,6 @@ class FittedOnRecordings(ABC):
 class Saved:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model, which `regimes.load` opens. A failure leaves any earlier file as it was."""
-        from regimes.models.model_file import save
+        from regimes.persistence.model_file import save
 
         save(self, path)

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from regimes.drift.alarm import Watcher
+from regimes.live.monitor import DriftMonitor, Monitor
 from regimes.models.conventions import FittedOnRecordings, Saved
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
 from regimes.models.matching import matched
-from regimes.models.monitor import DriftMonitor, Monitor
 from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.recording import Length, Recording, as_recordings, is_several

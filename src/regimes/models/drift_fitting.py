@@ -14,9 +14,9 @@ from regimes.drift.learning import Learnt, learn
 from regimes.drift.mixture import Mixture
 from regimes.drift.reference import reference_rows
 from regimes.drift.scheme import Scheme
+from regimes.engine.source import Span
 from regimes.models.matching import check_rate
 from regimes.recording import Recording, rows_in
-from regimes.recording.source import Span
 from regimes.results.drift import Drift, Source, Trial, Weights
 from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number

@@ -14,9 +14,9 @@ from regimes.finder.rule import Rule
 from regimes.finder.traits import traits_of
 from regimes.finder.tried import TriedRule
 from regimes.finder.weighing import mixtures
+from regimes.live.tracking import BlockTracker, LastingTracker, Tracker
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import minimum_rows
-from regimes.models.tracking import BlockTracker, LastingTracker, Tracker
 from regimes.recording import Length, Recording, is_several
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline

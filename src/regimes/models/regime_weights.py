@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from regimes.density.passes import grid_edges
 from regimes.drift.describe import describe
 from regimes.drift.drawn import Drawn
 from regimes.drift.smoothing import Observations, contrasts, smooth
 from regimes.drift.weights import weight_grid
+from regimes.engine.passes import grid_edges
+from regimes.engine.source import Span
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.results.drift import Drift, Source, Weights
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline

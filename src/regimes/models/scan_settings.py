@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from math import isqrt
 from typing import Any
 
+from regimes.biclusts.segmentation.scan import SCANS, Windows
+from regimes.biclusts.segmentation.scanner import ChannelScan, Scanner
 from regimes.density.calibration import CALIBRATIONS
 from regimes.density.lsdd import check_kernel
 from regimes.recording import Recording, rows_in
 from regimes.runtime.errors import RegimesError, check_choice, check_number, did_you_mean
-from regimes.segmentation.scan import SCANS, Windows
-from regimes.segmentation.scanner import ChannelScan, Scanner
 
 PER_CHANNEL = ("window", "jump", "threshold", "sigma", "ridge")
 

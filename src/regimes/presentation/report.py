@@ -23,7 +23,7 @@ from regimes.presentation.summary import headline, percent
 from regimes.presentation.tables import channels_table, episodes_table, recording_title
 from regimes.presentation.text import printable
 from regimes.recording import Recording
-from regimes.recording.screening import listed
+from regimes.recording.columns.screening import listed
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline

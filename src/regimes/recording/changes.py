@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from regimes.engine.source import ArraySource
 from regimes.recording.recording import Recording
-from regimes.recording.source import ArraySource
 
 
 @dataclass(frozen=True, eq=False)

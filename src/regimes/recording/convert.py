@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from regimes.recording import screening
-from regimes.recording.assemble import assemble, require_channels
-from regimes.recording.frames import as_table
+from regimes.engine.source import joined_extremes
+from regimes.recording.columns import screening
+from regimes.recording.columns.assemble import assemble, require_channels
+from regimes.recording.formats.frames import as_table
 from regimes.recording.options import Options
 from regimes.recording.recording import Recording
-from regimes.recording.source import joined_extremes
 from regimes.recording.stream.cluster import is_dask
 from regimes.recording.stream.opening import stream_dask
 from regimes.runtime.errors import RegimesError

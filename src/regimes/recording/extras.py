@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from regimes.recording.source import RowSource, extremes_of
+from regimes.engine.source import RowSource, extremes_of
 from regimes.runtime.arrays import Floats, Ints
 
 

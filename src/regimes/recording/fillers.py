@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from regimes.engine.source import Result, RowSource, Span
 from regimes.recording.recording import Recording
-from regimes.recording.source import Result, RowSource, Span
 from regimes.runtime.arrays import Floats, Ints
 
 

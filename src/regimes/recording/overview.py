@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from regimes.recording.columns.screening import CLOCK
 from regimes.recording.recording import Recording
-from regimes.recording.screening import CLOCK
 
 
 def overview(recording: Recording) -> dict[str, Any]:

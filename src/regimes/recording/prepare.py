@@ -14,11 +14,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
+from regimes.engine.source import ArraySource
+from regimes.recording.columns.screening import NOT_CHOSEN
 from regimes.recording.lengths import seconds_in
 from regimes.recording.recording import Recording
-from regimes.recording.screening import NOT_CHOSEN
-from regimes.recording.source import ArraySource
-from regimes.recording.stamps import is_stamp, parse_stamps, settle_date_order
+from regimes.recording.time.stamps import is_stamp, parse_stamps, settle_date_order
 from regimes.runtime.arrays import Bools, Floats
 from regimes.runtime.errors import RegimesError, check_choice, check_number
 

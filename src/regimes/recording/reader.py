@@ -8,9 +8,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from regimes.recording.assemble import assemble, require_channels
-from regimes.recording.formats import blaming, name_of, opened, read_table
-from regimes.recording.frames import as_table, table_of_array
+from regimes.recording.columns.assemble import assemble, require_channels
+from regimes.recording.formats.detection import blaming, name_of, opened, read_table
+from regimes.recording.formats.frames import as_table, table_of_array
 from regimes.recording.options import Options, option
 from regimes.recording.recording import Recording
 from regimes.recording.stream.cluster import is_dask

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from regimes.engine.source import ArraySource, RowSource, Span
 from regimes.recording.arrays import as_matrix, origin_note
-from regimes.recording.clock import steps_of, ticks_a_second
+from regimes.recording.columns.table import distinct_names
 from regimes.recording.extras import Extras, HeldExtras
-from regimes.recording.source import ArraySource, RowSource, Span
-from regimes.recording.steps import rate_and_gaps
-from regimes.recording.table import distinct_names
+from regimes.recording.time.clock import steps_of, ticks_a_second
+from regimes.recording.time.steps import rate_and_gaps
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_number, did_you_mean
 

@@ -2,24 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
-
-from regimes.recording.formats import blaming
+from regimes.engine.rows import side_by_side
+from regimes.engine.source import Result
+from regimes.recording.formats.detection import blaming
 from regimes.recording.reader import read
 from regimes.recording.recording import Recording
-from regimes.recording.source import Result
 from regimes.recording.stream.cluster import Cluster, client_for
 from regimes.recording.stream.cutting import is_large
-from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
-from regimes.runtime.progress import tracked
-from regimes.runtime.threads import thread_count, thread_map, using_threads
-
-Item = TypeVar("Item")
-
-_MOST_AT_ONCE = 64
 
 
 def read_each(
@@ -38,22 +30,4 @@ def read_each(
         except RegimesError as error:
             return error
 
-    return _across(attempt, files, remote)
-
-
-def map_recordings(work: Callable[[Recording], Result], recordings: Sequence[Recording]) -> list[Result]:
-    """`work` on each recording, side by side where that keeps more threads busy."""
-    return _across(work, recordings, max(recording.source.remote_threads for recording in recordings))
-
-
-def offsets_of(recordings: Sequence[Recording]) -> Ints:
-    """Where each recording starts among the stacked rows, and where the last stops."""
-    return np.cumsum([0, *(recording.n_rows for recording in recordings)])
-
-
-def _across(work: Callable[[Item], Result], items: Sequence[Item], remote_threads: int) -> list[Result]:
-    # A few go one after another, as each spreads over the threads by itself, and shows its own progress.
-    if len(items) < (2 if remote_threads else 2 * thread_count()) or (remote_threads or thread_count()) == 1:
-        return [work(item) for item in items]
-    with using_threads(min(remote_threads or thread_count(), _MOST_AT_ONCE)):
-        return list(tracked("Recordings", thread_map(work, items), len(items)))
+    return side_by_side(attempt, files, remote)

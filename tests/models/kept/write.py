@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import regimes
-from regimes.models.model_file import VERSION
+from regimes.persistence.model_file import VERSION
 
 
 def rows(order, seed):

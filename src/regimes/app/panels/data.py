@@ -16,6 +16,7 @@ from regimes.app.drawing import Drawing, drawn, output_drawing
 from regimes.app.entries import Entries
 from regimes.app.fields import READING, in_page_words
 from regimes.app.panels.frame import open_source
+from regimes.engine.source import Span
 from regimes.presentation.figures.channels import overlaid_channels, stacked_channels
 from regimes.presentation.figures.lanes import MOST_LANES
 from regimes.presentation.figures.scatter import Box, scatter
@@ -23,7 +24,6 @@ from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import blank
 from regimes.presentation.pages.content import Table, columns_table, extent, first_rows
 from regimes.presentation.summary import counted
-from regimes.recording.source import Span
 from regimes.results.outline import Outline
 
 ZOOM_HINT = "Drag to zoom in, down to single rows; double-click to zoom out."

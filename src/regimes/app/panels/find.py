@@ -14,6 +14,7 @@ from regimes.app.entries import Entries
 from regimes.app.history import Event
 from regimes.app.panels import analysis
 from regimes.app.runs import Run
+from regimes.engine.source import Span
 from regimes.presentation.figures.gallery import Gallery, among, largest
 from regimes.presentation.figures.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
@@ -22,7 +23,6 @@ from regimes.presentation.pages.content import CAPTIONS, Table, regime_cards
 from regimes.presentation.report import first_episodes
 from regimes.presentation.summary import definition, headline
 from regimes.presentation.tables import channels_table
-from regimes.recording.source import Span
 from regimes.results.regime import Regime
 
 _MOST_CARDS, _MOST_ROWS, _MOST_DESCRIBED = 60, 300, 6

@@ -16,6 +16,7 @@ from regimes.app.entries import Entries
 from regimes.app.history import Event
 from regimes.app.panels.data import heading
 from regimes.app.steps import SCALINGS, STEPS, step_in
+from regimes.engine.source import Span
 from regimes.presentation.figures.channels import marked_channels, stacked_channels
 from regimes.presentation.figures.envelope import Envelope
 from regimes.presentation.figures.gallery import among
@@ -26,7 +27,6 @@ from regimes.presentation.summary import counted
 from regimes.recording import Recording
 from regimes.recording.changes import Changes
 from regimes.recording.prepare import OPERATORS
-from regimes.recording.source import Span
 from regimes.runtime.errors import RegimesError
 
 _MOST_PREVIEWED = 30_000_000  # A preview is made anew at each keystroke, and holds a few copies.

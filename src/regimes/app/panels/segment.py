@@ -10,6 +10,7 @@ from regimes.app.history import Event
 from regimes.app.panels import analysis
 from regimes.app.panels.data import ZOOM_HINT
 from regimes.app.runs import Run
+from regimes.engine.source import Span
 from regimes.presentation.figures.channels import stacked_channels
 from regimes.presentation.figures.gallery import among
 from regimes.presentation.figures.lanes import MOST_LANES
@@ -18,7 +19,6 @@ from regimes.presentation.figures.spec import Spec
 from regimes.presentation.pages.content import CAPTIONS, Table
 from regimes.presentation.summary import counted
 from regimes.presentation.tables import segments_table
-from regimes.recording.source import Span
 
 
 def layout() -> Tag:

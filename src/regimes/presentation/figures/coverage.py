@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from regimes.recording.source import Span
+from regimes.engine.source import Span
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Floats, Ints
 

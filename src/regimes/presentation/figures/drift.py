@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from regimes.engine.source import Span
 from regimes.presentation.drift_summary import direction
 from regimes.presentation.figures.channel_map import categories
 from regimes.presentation.figures.envelope import Envelope
@@ -29,7 +30,6 @@ from regimes.presentation.figures.style import (
 )
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.results.drift import Drift, Trial, ratio_spreads
 from regimes.runtime.arrays import Floats, Ints
 

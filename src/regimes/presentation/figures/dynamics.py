@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regimes.density.sampling import spread_rows
+from regimes.engine.sampling import spread_rows
 from regimes.presentation.figures.channel_map import categories
 from regimes.presentation.figures.coverage import Stays
 from regimes.presentation.figures.spec import Spec

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.passes import CHUNK_VALUES, Chunk, map_chunks
+from regimes.engine.passes import CHUNK_VALUES, Chunk, map_chunks
+from regimes.engine.source import Span
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.runtime.arrays import Floats, Ints
 
 POINTS = 150_000

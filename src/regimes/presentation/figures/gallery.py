@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
 
+from regimes.engine.source import Span
 from regimes.presentation.figures import channel_map, dynamics, portraits
 from regimes.presentation.figures.envelope import POINTS, Envelope
 from regimes.presentation.figures.lanes import MOST_LANES
@@ -14,7 +15,6 @@ from regimes.presentation.figures.style import blank
 from regimes.presentation.figures.timeline import timeline
 from regimes.presentation.summary import counted
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime
 from regimes.runtime.errors import check_choice

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from regimes.engine.source import Span
 from regimes.presentation.figures import drift as drift_figures
 from regimes.presentation.figures.gallery import Gallery
 from regimes.presentation.figures.lanes import MOST_LANES
 from regimes.presentation.figures.spec import as_figure
 from regimes.recording import Recording, as_recordings
-from regimes.recording.source import Span
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline

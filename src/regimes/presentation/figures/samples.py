@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from regimes.density.sampling import sample_rows, spread_rows, take_rows
+from regimes.engine.sampling import sample_rows, spread_rows, take_rows
 from regimes.presentation.figures.coverage import Stays
 from regimes.recording import Recording
 from regimes.results.regime import Regime

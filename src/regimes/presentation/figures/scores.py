@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from regimes.engine.source import Span
 from regimes.presentation.figures.envelope import POINTS, zigzag
 from regimes.presentation.figures.lanes import MOST_LANES, Lane, lane_height, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import ALARM, blank, faded, figure
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.results.segmentation import ScoreCurve, Segmentation
 
 _MOST_BOUNDARIES = 500

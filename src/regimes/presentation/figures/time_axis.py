@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from regimes.engine.source import Span
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, label
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from regimes.engine.source import Span
 from regimes.presentation.figures.coverage import Coverage, Stays
 from regimes.presentation.figures.envelope import Envelope
 from regimes.presentation.figures.lanes import ROOM, channel_lanes, lane_height, runs_off_screen, stacked
@@ -12,7 +13,6 @@ from regimes.presentation.figures.style import axis, colour, faded, figure, ink_
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.presentation.summary import counted, duration
 from regimes.recording import Recording
-from regimes.recording.source import Span
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Floats, Ints
 

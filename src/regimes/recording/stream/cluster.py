@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
-from regimes.recording.source import Result
+from regimes.engine.source import Result
 from regimes.recording.stream.pieces import Partition
 from regimes.recording.stream.runners import Batch, Runner, inputs_of
 from regimes.recording.stream.sections import Section

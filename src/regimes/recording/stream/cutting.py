@@ -15,14 +15,14 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from regimes.recording.delimited import line_blocks
-from regimes.recording.formats import format_of, naming_damage, opened
-from regimes.recording.layout import MAX_LINE, Layout, find_layout
+from regimes.recording.columns.screening import listed
+from regimes.recording.formats.detection import format_of, naming_damage, opened
 from regimes.recording.options import MAX_FIELD, Options, check_width
-from regimes.recording.screening import listed
 from regimes.recording.stream import pieces
 from regimes.recording.stream.pieces import SCANNERS, ColumnarPiece, EdfPiece, Piece, TextPiece, WholeFile
 from regimes.recording.stream.scratch import Scratch, writing_scratch
+from regimes.recording.text.delimited import line_blocks
+from regimes.recording.text.dialect import MAX_LINE, Layout, find_layout
 from regimes.runtime.errors import RegimesError
 
 LOADED_VALUES = 1 << 25

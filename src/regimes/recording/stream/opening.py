@@ -9,15 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from regimes.recording import screening
-from regimes.recording.assemble import empty_row_notes
-from regimes.recording.clock import filled_note
-from regimes.recording.flaws import Flaws
-from regimes.recording.formats import blaming
+from regimes.engine.source import joined_extremes
+from regimes.recording.columns import screening
+from regimes.recording.columns.assemble import empty_row_notes
+from regimes.recording.columns.table import NoRowsError, Table
+from regimes.recording.formats.detection import blaming
 from regimes.recording.options import Options
 from regimes.recording.recording import Recording
-from regimes.recording.source import joined_extremes
-from regimes.recording.stamps import AmbiguousDatesError
 from regimes.recording.stream.cluster import Cluster, client_for, partitions_of
 from regimes.recording.stream.cutting import cut, parts_in
 from regimes.recording.stream.pieces import Piece
@@ -28,7 +26,9 @@ from regimes.recording.stream.sections import Decoder, Member
 from regimes.recording.stream.streamed import Stream, StreamedSource
 from regimes.recording.stream.survey import Survey, survey
 from regimes.recording.stream.timeline import Ordering
-from regimes.recording.table import NoRowsError, Table
+from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.time.clock import filled_note
+from regimes.recording.time.stamps import AmbiguousDatesError
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regimes.recording.delimited import read_lines
-from regimes.recording.edf import read_edf
-from regimes.recording.formats import naming_damage, opened, read_table, stored_names, table_of_frame
-from regimes.recording.frames import as_table, table_of_array
-from regimes.recording.layout import Layout
+from regimes.recording.columns.table import NoRowsError, Table
+from regimes.recording.formats.detection import naming_damage, opened, read_table, stored_names, table_of_frame
+from regimes.recording.formats.edf import read_edf
+from regimes.recording.formats.frames import as_table, table_of_array
 from regimes.recording.options import Options
-from regimes.recording.table import NoRowsError, Table
+from regimes.recording.text.delimited import read_lines
+from regimes.recording.text.dialect import Layout
 
 PIECE_VALUES = 1 << 22
 """About this many values make a piece."""

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.arrays import origin_note
-from regimes.recording.assemble import plain_reasons, timed, units_of, without_footer
-from regimes.recording.clock import filled
-from regimes.recording.columns import as_floats, matrix_of, origin_of, typed
-from regimes.recording.formats import blaming
+from regimes.recording.columns.assemble import plain_reasons, timed, units_of, without_footer
+from regimes.recording.columns.numeric import as_floats, matrix_of, origin_of, typed
+from regimes.recording.columns.screening import listed
+from regimes.recording.columns.table import NoRowsError, Table, resolve_names
+from regimes.recording.formats.detection import blaming
 from regimes.recording.options import Options, check_width, option
-from regimes.recording.screening import listed
 from regimes.recording.stream.pieces import Piece
-from regimes.recording.table import NoRowsError, Table, resolve_names
-from regimes.recording.time_columns import TimeSpec, find_time, pinned, read_time
+from regimes.recording.time.clock import filled
+from regimes.recording.time.time_columns import TimeSpec, find_time, pinned, read_time
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 

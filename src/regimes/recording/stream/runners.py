@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from regimes.recording.source import Result, Span
+from regimes.engine.source import Result, Span
 from regimes.recording.stream.sections import Section
 from regimes.runtime.arrays import Floats
 from regimes.runtime.threads import thread_map

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regimes.recording.formats import blaming
+from regimes.recording.columns.table import Table
+from regimes.recording.formats.detection import blaming
 from regimes.recording.stream.plan import Plan, Rows
 from regimes.recording.stream.scratch import Shelf, Slot
-from regimes.recording.table import Table
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regimes.recording.clock import spread_of_repeats, ticks_a_second
+from regimes.engine.source import Result, RowSource, Span, joined_extremes
 from regimes.recording.extras import Extras, column_extremes
-from regimes.recording.source import Result, RowSource, Span, joined_extremes
 from regimes.recording.stream.runners import Batch, Job, Runner
 from regimes.recording.stream.scratch import Scratch
 from regimes.recording.stream.sections import Decoder, Section, n_rows_of
 from regimes.recording.stream.timeline import Timeline
+from regimes.recording.time.clock import spread_of_repeats, ticks_a_second
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import tracked
 

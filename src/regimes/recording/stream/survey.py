@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from regimes.recording import screening
-from regimes.recording.clock import ticks_a_second
-from regimes.recording.flaws import Flaws
-from regimes.recording.formats import blaming
-from regimes.recording.sampling import spread_rows
-from regimes.recording.source import extremes_of
-from regimes.recording.steps import StepCensus
+from regimes.engine.sampling import spread_rows
+from regimes.engine.source import extremes_of
+from regimes.recording.columns import screening
+from regimes.recording.formats.detection import blaming
 from regimes.recording.stream.plan import Plan
 from regimes.recording.stream.sections import Decoder, Member
+from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.time.clock import ticks_a_second
+from regimes.recording.time.steps import StepCensus
 from regimes.runtime.arrays import Floats
 
 

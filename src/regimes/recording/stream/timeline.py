@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from regimes.recording import clock
-from regimes.recording.steps import StepCensus
 from regimes.recording.stream.runners import Runner
 from regimes.recording.stream.sections import Decoder, Member, Section, n_rows_of, split
 from regimes.recording.stream.survey import Timing
-from regimes.recording.time_columns import read_time
+from regimes.recording.time import clock
+from regimes.recording.time.steps import StepCensus
+from regimes.recording.time.time_columns import read_time
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import tracked
 

@@ -1,0 +1,1 @@
+"""BiclusTS: the scan that cuts segments, and the search that biclusters them."""

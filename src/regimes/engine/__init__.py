@@ -1,0 +1,1 @@
+"""Rows from any source, their scaling and sampling, and the pass that adds them up over blocks."""

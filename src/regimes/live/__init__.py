@@ -1,0 +1,1 @@
+"""Fitted models on rows that are still arriving."""

@@ -1,0 +1,138 @@
+"""The live side of a model: rows in, events out, in constant memory."""
+
+from abc import ABC, abstractmethod
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from regimes.live.intake import Intake, LiveClock, Places
+from regimes.live.tracking import Settled, Tracker
+from regimes.models.matching import check_rate
+from regimes.results.events import DriftAlarm, Event, RegimeEntered, UnknownBehaviour
+from regimes.results.finding import UNASSIGNED
+from regimes.results.naming import Naming
+from regimes.results.outline import Outline
+from regimes.runtime.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from regimes.drift.alarm import Watcher
+
+_VALUES_AT_A_TIME = 1 << 18
+
+
+class Monitor(ABC):
+    """Follows a stream with a fitted model. The events are the same however the rows are cut into calls."""
+
+    def __init__(self, fitted: Outline, delay: int, reach: int) -> None:
+        self.channels = fitted.channels
+        self.delay = delay
+        """The most rows that can come between a row and the event that it settles."""
+        self.n_rows = 0
+        self._fitted = fitted
+        self._intake = Intake(fitted)
+        self._clock = LiveClock(fitted.rate)
+        self._places = Places(reach)
+
+    def update(
+        self, rows: Any, *, time: Any = None, after_gap: bool = False, source_rows: Ints | None = None
+    ) -> list[Event]:
+        """Take the next rows, and return the events that they settle.
+
+        Parameters
+        ----------
+        rows
+            A table, a `Recording` or one row as a dict, whose channels are found by name; or, if the model was fitted
+            on an array, an array with the same columns.
+        time
+            The rows' date-times or seconds, or the name of their column; by default a table's clock, if it has one.
+            Events then carry times, pauses count as gaps, and another sampling rate is refused.
+        after_gap
+            These rows do not follow on from the last.
+        source_rows
+            Your own number for each row, which events then carry.
+        """
+        values, times, gaps = self._intake.take(rows, time)
+        starts = {*gaps.tolist(), *([0] if after_gap else [])}
+        if times is not None:
+            starts.update(self._clock.gaps(times))
+        self._places.add(self.n_rows, len(values), times, source_rows)
+        events = []
+        at_a_time = max(_VALUES_AT_A_TIME // len(self.channels), 1)
+        if 0 in starts and not len(values):
+            events += self._end_stretch()
+        for start, stop in pairwise(sorted({*starts, *range(0, len(values), at_a_time), len(values)})):
+            if start in starts:
+                events += self._end_stretch()
+            events += self._push(values[start:stop])
+            self.n_rows += stop - start
+        return self._places.located(events)
+
+    def check_rate(self, rate: float | None) -> None:
+        """Refuse a stream whose rows a second, known from elsewhere than its times, are not the model's."""
+        check_rate(self._fitted.rate, rate, "the stream")
+
+    def flush(self) -> list[Event]:
+        """The events of the rows that are still waiting, at the end of a stream. Later rows start after a gap."""
+        return self._places.located(self._end_stretch())
+
+    @abstractmethod
+    def _push(self, values: Floats) -> list[Event]: ...
+
+    @abstractmethod
+    def _end_stretch(self) -> list[Event]: ...
+
+
+class RegimeMonitor(Monitor):
+    """Reports the start of each episode, and of each run of unassigned rows."""
+
+    def __init__(self, fitted: Outline, tracker: Tracker, naming: Naming) -> None:
+        super().__init__(fitted, tracker.delay, tracker.delay + 1)
+        self._tracker, self._naming = tracker, naming
+        self._stretch_start = 0
+        self._label: int | None = None
+
+    def _push(self, values: Floats) -> list[Event]:
+        return self._changes(self._tracker.push(values))
+
+    def _end_stretch(self) -> list[Event]:
+        if self.n_rows == self._stretch_start:
+            return []
+        events = self._changes(self._tracker.flush())
+        self._stretch_start, self._label = self.n_rows, None
+        return events
+
+    def _changes(self, settled: Settled) -> list[Event]:
+        if not len(settled.labels):
+            return []
+        labels = self._naming.labels(settled.labels)
+        changed = np.concatenate([[labels[0] != self._label], labels[1:] != labels[:-1]])
+        self._label = int(labels[-1])
+        rows = self._stretch_start + settled.starts[changed]
+        return [
+            UnknownBehaviour(row=row)
+            if label == UNASSIGNED
+            else RegimeEntered(row=row, regime=label, name=self._naming.names[label])
+            for row, label in zip(rows.tolist(), labels[changed].tolist(), strict=True)
+        ]
+
+
+class DriftMonitor(Monitor):
+    """Reports each alarm as soon as it is certain."""
+
+    def __init__(self, fitted: Outline, watcher: "Watcher") -> None:
+        super().__init__(fitted, 0, watcher.reach)
+        self._watcher = watcher
+        self._after_gap = False
+
+    def _push(self, values: Floats) -> list[Event]:
+        alarms = self._watcher.update(values, after_gap=self._after_gap)
+        self._after_gap = False
+        return [
+            DriftAlarm(row=each.began, certain=each.certain, source=each.source, new=each.new, channel=each.channel)
+            for each in alarms
+        ]
+
+    def _end_stretch(self) -> list[Event]:
+        self._after_gap = self.n_rows > 0
+        return []

@@ -1,0 +1,77 @@
+"""Named columns as a format delivers them, before any is chosen as the clock or as a channel."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from regimes.recording.text.parse_issues import Flaws
+from regimes.runtime.arrays import Ints
+from regimes.runtime.errors import RegimesError, did_you_mean
+
+
+class NoRowsError(RegimesError):
+    """There is a header at most."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pl.DataFrame
+    units: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    index: tuple[str, ...] = ()
+    """Columns that label the rows: the first choice for the clock, and never channels."""
+    named: bool = True
+    """Whether the names are the user's."""
+    source_rows: Ints | None = None
+    first_line: int | None = None
+    """The line of the file, from 1, that holds source row 0."""
+    rate: float | None = None
+    """The rate, where the format states it."""
+    unchosen: tuple[str, ...] = ()
+    """Columns that are channels only if they are asked for."""
+    all_signals: bool = False
+    """Whether the format promises signals, so that a clean ramp is no counter."""
+    flaws: Flaws | None = None
+    """What was amiss in its text."""
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Trimmed names, with x0, x1, … for empty ones, and _2, _3, … after repeated ones."""
+    trimmed = [" ".join(name.split()) for name in names]
+    # Polars would take these for patterns that select columns.
+    trimmed = [f"{name}_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name for name in trimmed]
+    taken, seen = set(trimmed), set[str]()
+    copies: dict[str, int] = {}
+    distinct = []
+    for position, given in enumerate(trimmed):
+        name = stem = given or f"x{position}"
+        while name in seen or (name != given and name in taken):
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
+        seen.add(name)
+        distinct.append(name)
+    return distinct
+
+
+def unit_in(name: str) -> str | None:
+    """The unit at the end of a name such as "Speed (m/s)" or "Speed [m/s]"."""
+    match = re.search(r"\s[(（]([^():]{1,20})[)）]$|\[([^\[\]]{1,20})\]$", name)
+    return match and (match[1] or match[2])
+
+
+def resolve_names(
+    wanted: Sequence[str], known: Collection[str], kind: str = "column", strict: bool = True
+) -> list[str]:
+    """The known names that were asked for. An entry that is no name itself may list several, with commas."""
+    available = set(known)
+    names = [
+        name
+        for entry in wanted
+        for name in ([entry] if entry in available else [" ".join(part.split()) for part in entry.split(",")])
+    ]
+    for name in names:
+        if strict and name not in available:
+            raise RegimesError(f"There is no {kind} {name!r}. {did_you_mean(name, known)}")
+    return [name for name in dict.fromkeys(names) if name in available]

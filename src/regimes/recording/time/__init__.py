@@ -1,0 +1,1 @@
+"""Clocks: finding them, reading them, and what they say of rate and gaps."""
