@@ -35,3 +35,9 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_no_install_line_asks_an_index_for_our_name():
+    bare_name = re.compile(r"""install (-\S+ )*['"]?regimes(?!\S* @ )""")
+    files = [*PAGES, *(ROOT / "src").rglob("*.py")]
+    assert [file.name for file in files if bare_name.search(file.read_text("utf-8"))] == []

@@ -83,7 +83,7 @@ def test_the_command_says_what_is_wrong(capsys, monkeypatch, tmp_path):
     assert "There is no file" in capsys.readouterr().err
     monkeypatch.setattr("regimes.cli.app.find_spec", lambda name: None)
     assert run(["app"]) == 2
-    assert "pip install 'regimes[app]'" in capsys.readouterr().err
+    assert 'pip install ".[app]"' in capsys.readouterr().err
 
 
 def test_cancelled_work_ends_at_its_next_report():

@@ -148,5 +148,5 @@ def test_apply_goes_on_past_files_that_do_not_fit_the_model(more, capsys, tmp_pa
 
 def test_without_the_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(RegimesError, match=r"pip install 'regimes\[cluster\]'"):
+    with pytest.raises(RegimesError, match=r'pip install "\.\[cluster\]"'):
         regimes.read(tmp_path, scheduler="inproc://unused")

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from regimes.cli.reading import Reading
-from regimes.runtime.errors import RegimesError, check_count
+from regimes.runtime.errors import RegimesError, check_count, missing_extra
 
 
 def app(
@@ -33,7 +33,7 @@ def app(
         The largest upload, in MB.
     """
     if find_spec("shiny") is None:
-        raise RegimesError("The workbench needs the extra 'app'. Install it with: pip install 'regimes[app]'")
+        raise missing_extra("app", "The workbench")
     check_count("--upload-limit", upload_limit)
     if file is None and reading.options:
         raise RegimesError("The reading options are for FILE. Give one, or set them in the page after an upload.")

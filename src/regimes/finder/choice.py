@@ -1,6 +1,6 @@
 """The choice among the cuts of all the trees.
 
-A judge, a small network fitted by `benchmarks/finder_judge.py`, turns each cut's measures into its chance of being
+A judge, a small network fitted by `benchmarks/finder/judge.py`, turns each cut's measures into its chance of being
 the best. The choice is the cut that agrees most with the others, weighted by those chances: a near tie then makes
 little difference.
 """

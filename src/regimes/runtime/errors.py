@@ -10,6 +10,15 @@ class RegimesError(ValueError):
     """Bad input or settings. The message is one line that names the cause and the cure."""
 
 
+def missing_extra(extra: str, needed_by: str) -> RegimesError:
+    """The error to raise when `needed_by`, such as "The workbench", lacks the libraries of an optional extra."""
+    # The project is on no package index, where its bare name would fail or fetch a stranger's package.
+    return RegimesError(
+        f"{needed_by} needs the extra {extra!r}. In a checkout of regimes, run: "
+        f'python -m pip install ".[{extra}]"; or, with its git URL: python -m pip install "regimes[{extra}] @ git+URL"'
+    )
+
+
 def did_you_mean(name: str, known: Collection[str]) -> str:
     """A sentence that offers the nearest known name, or lists some when none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

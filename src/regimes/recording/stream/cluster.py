@@ -10,7 +10,7 @@ from regimes.recording.stream.pieces import Partition
 from regimes.recording.stream.runners import Batch, Runner, inputs_of
 from regimes.recording.stream.sections import Section
 from regimes.runtime.arrays import Floats
-from regimes.runtime.errors import RegimesError
+from regimes.runtime.errors import RegimesError, missing_extra
 from regimes.runtime.threads import thread_count, using_threads
 
 CONNECT_SECONDS = 10
@@ -46,7 +46,7 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise RegimesError("A scheduler needs Dask. Install it with: pip install 'regimes[cluster]'") from None
+        raise missing_extra("cluster", "A Dask scheduler") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,0 +1,3 @@
+"""BiclusTS and the scan: speed, and accuracy on planted regimes."""
+
+RUNS = ["speed [--data {data}]"]

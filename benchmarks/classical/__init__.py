@@ -1,0 +1,3 @@
+"""The classical biclusterers beside R's biclust."""
+
+RUNS = ["against_r [--rscript {rscript}] [--data {data}]"]

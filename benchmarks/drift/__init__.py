@@ -1,0 +1,3 @@
+"""DriftModel: sources, weights, alarms and speed."""
+
+RUNS = ["run [--data {data}]", "run speed"]

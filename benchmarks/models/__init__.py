@@ -1,0 +1,3 @@
+"""Saved models on new recordings and on streams."""
+
+RUNS = ["run [--data {data}]", "run --method biclusts [--data {data}]"]

@@ -1,0 +1,3 @@
+"""The experiments of both papers, redone."""
+
+RUNS = ["run [--data {data}]"]
