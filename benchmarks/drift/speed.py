@@ -13,9 +13,9 @@ from sklearn.mixture import GaussianMixture
 from benchmarks.drift.cases import Case
 from benchmarks.timing import best_seconds, processor_clock, show
 from regimes import DriftModel
-from regimes.drift.gaussians import Points
-from regimes.drift.mixture import em_step, from_k_means
-from regimes.drift.uofc import fuzzy_step
+from regimes.drift.mixtures.gaussians import Points
+from regimes.drift.mixtures.mixture import em_step, from_k_means
+from regimes.drift.paper.uofc import fuzzy_step
 from regimes.runtime.arrays import Floats
 from regimes.runtime.threads import thread_count
 

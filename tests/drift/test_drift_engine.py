@@ -8,19 +8,19 @@ from scipy.signal import lfilter
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from regimes.drift.alike import made_alike
-from regimes.drift.annealing import annealing_step
-from regimes.drift.baseline import averaged
-from regimes.drift.features import LAGS, RHYTHM_WINDOW, rhythm_views
-from regimes.drift.gaussians import Expectation, Gaussians, Points
-from regimes.drift.joint import Joint, Sample, converged
-from regimes.drift.joint import em_step as joint_step
-from regimes.drift.mixture import Mixture, em_step
-from regimes.drift.rank import block_means, drift_rank
-from regimes.drift.smoothing import Observations, _posterior, contrasts
-from regimes.drift.sources import Sources
-from regimes.drift.uofc import fuzzy_step, validity
-from regimes.drift.weights import _onto_simplex, fit_weights, probe_likelihoods, score_sums, weight_grid
+from regimes.alarms.baseline import averaged
+from regimes.drift.features.feature_map import LAGS, RHYTHM_WINDOW, rhythm_views
+from regimes.drift.features.rank_test import block_means, drift_rank
+from regimes.drift.mixtures.gaussians import Expectation, Gaussians, Points
+from regimes.drift.mixtures.mixture import Mixture, em_step
+from regimes.drift.paper.annealing import annealing_step
+from regimes.drift.paper.uofc import fuzzy_step, validity
+from regimes.drift.sources.densities import Sources
+from regimes.drift.sources.joint_em import Joint, TimedPoints, converged
+from regimes.drift.sources.joint_em import em_step as joint_step
+from regimes.drift.sources.shared_shape import with_shared_shape
+from regimes.drift.weights.scoring import _onto_simplex, fit_weights, probe_likelihoods, score_sums, weight_grid
+from regimes.drift.weights.smoothing import Observations, _posterior, contrasts
 
 
 def some_gaussians(generator, count, width):
@@ -97,7 +97,7 @@ def test_validity_criteria_follow_their_definitions():
 def test_extrapolated_em_reaches_what_plain_em_reaches():
     generator = np.random.default_rng(2)
     values = generator.normal(size=1500) + 2.0 * (generator.random(1500) < np.linspace(0.1, 0.9, 1500))
-    sample = Sample(Points(values[None]), np.array([1e-5]), 4)
+    sample = TimedPoints(Points(values[None]), np.array([1e-5]), 4)
     start = plain = Joint.start(Sources.single(Gaussians.around(np.array([[0.5], [1.0]]))), np.ones((4, 2)))
     for _ in range(400):
         plain = joint_step(plain, sample)
@@ -110,7 +110,7 @@ def test_sources_of_one_shape_fit_the_free_components_by_least_squares():
     variances = np.tile([0.5, 2.0], 3)
     design = np.hstack([np.repeat(np.eye(3), 2, axis=0), np.tile(np.eye(2), (3, 1))])
     roots = np.sqrt(counts.ravel() / variances)[:, None]
-    alike = made_alike(Gaussians(means, variances[:, None, None]), counts)
+    alike = with_shared_shape(Gaussians(means, variances[:, None, None]), counts)
     np.testing.assert_allclose(alike.gaussians.means, design @ np.linalg.lstsq(design * roots, means * roots)[0])
 
 

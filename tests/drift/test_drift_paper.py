@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from regimes import UOFC, DeterministicAnnealing, DriftModel, Recording, RegimesError
-from regimes.drift.paper import window_length
+from regimes.drift.paper.algorithm import window_length
 from regimes.results.drift import ratio_spreads
 from regimes.simulate import GaussianSource, composite_example, composite_source
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regimes.drift.drawn import Drawn
+from regimes.drift.features.sample import RowSample
 from regimes.results.drift import Source
 from regimes.runtime.arrays import Floats
 
@@ -12,11 +12,11 @@ _WORLDS_APART = 50.0
 """Standard deviations."""
 
 
-def describe(drawn: Drawn, memberships: Floats, *, rhythm: bool) -> tuple[Source, ...]:
-    """`memberships` is sources × the drawn rows."""
-    channels, units = drawn.recordings[0].channels, drawn.recordings[0].units
-    low, median, high = _quantiles(drawn.values, memberships)
-    step = _quantiles(np.abs(drawn.steps()), memberships)[1] if rhythm else np.full(median.shape, np.nan)
+def describe(sampled: RowSample, memberships: Floats, *, rhythm: bool) -> tuple[Source, ...]:
+    """`memberships` is sources × the sampled rows."""
+    channels, units = sampled.recordings[0].channels, sampled.recordings[0].units
+    low, median, high = _quantiles(sampled.values, memberships)
+    step = _quantiles(np.abs(sampled.steps()), memberships)[1] if rhythm else np.full(median.shape, np.nan)
     sources = []
     for k in range(len(memberships)):
         traits = [_trait(k, low[:, c], median[:, c], high[:, c], step[:, c]) for c in range(len(channels))]

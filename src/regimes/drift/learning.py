@@ -6,16 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from regimes.drift.composite import CompositeSource
 from regimes.drift.describe import describe
-from regimes.drift.drawn import Drawn
-from regimes.drift.features import MAX_LEVEL_FEATURES, MAX_RHYTHM_FEATURES, RHYTHM_WINDOW, Features, has_rhythm
-from regimes.drift.joint import Joint, Sample, converged
-from regimes.drift.rank import block_means, drift_rank, slow_part
-from regimes.drift.scheme import Scheme
-from regimes.drift.search import Cells, count_by_rank, fit_sources, with_hidden_sources
-from regimes.drift.shapes import alike_if_they_are, dependence
-from regimes.drift.uncertainty import mixing_covariances
-from regimes.drift.weights import probe_likelihoods
+from regimes.drift.features.feature_map import (
+    MAX_LEVEL_FEATURES,
+    MAX_RHYTHM_FEATURES,
+    RHYTHM_WINDOW,
+    Features,
+    has_rhythm,
+)
+from regimes.drift.features.rank_test import block_means, drift_rank, slow_part
+from regimes.drift.features.sample import RowSample
+from regimes.drift.sources.joint_em import Joint, TimedPoints, converged
+from regimes.drift.sources.search import Cells, count_by_rank, fit_sources, with_hidden_sources
+from regimes.drift.sources.shapes import dependence, shared_shape_if_it_fits
+from regimes.drift.weights.scoring import probe_likelihoods
+from regimes.drift.weights.uncertainty import mixing_covariances
 from regimes.results.drift import Source, ratio_spreads
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import report
@@ -27,8 +33,8 @@ _RHYTHM_SHARE = 0.05
 """Windows that straddle a switch add faint directions of drift. Those below this share of the strongest are dropped."""
 
 
-class Learnt(NamedTuple):
-    scheme: Scheme
+class SourceFit(NamedTuple):
+    scheme: CompositeSource
     sources: tuple[Source, ...]
     worth: float = np.inf
     """How many independent rows the sample is worth."""
@@ -36,22 +42,22 @@ class Learnt(NamedTuple):
 
 class _Attempt(NamedTuple):
     features: Features
-    sample: Sample
+    sample: TimedPoints
     joint: Joint
 
 
-def learn(drawn: Drawn, n_sources: int | None, max_sources: int, features: str) -> Learnt:
+def learn(sampled: RowSample, n_sources: int | None, max_sources: int, features: str) -> SourceFit:
     if features == "rhythm":
-        return _finished(drawn, _search(drawn, drawn.rhythms(), n_sources, max_sources, rhythm=True))
-    chosen = _search(drawn, drawn.levels(), n_sources, max_sources, rhythm=False)
-    if features == "auto" and n_sources != 1 and any(has_rhythm(each, drawn.scale) for each in drawn.recordings):
-        views = drawn.rhythms()
+        return _finished(sampled, _search(sampled, sampled.rhythms(), n_sources, max_sources, rhythm=True))
+    chosen = _search(sampled, sampled.levels(), n_sources, max_sources, rhythm=False)
+    if features == "auto" and n_sources != 1 and any(has_rhythm(each, sampled.scale) for each in sampled.recordings):
+        views = sampled.rhythms()
         by_level = _memberships_by_place(chosen)
-        if _drifts_beyond(np.exp(views[drawn.values.shape[1] :]), by_level):
-            by_rhythm = _search(drawn, views, n_sources, max_sources, rhythm=True)
+        if _drifts_beyond(np.exp(views[sampled.values.shape[1] :]), by_level):
+            by_rhythm = _search(sampled, views, n_sources, max_sources, rhythm=True)
             if len(by_rhythm.joint) >= max(len(by_level), 2):
                 chosen = by_rhythm
-    return _finished(drawn, chosen)
+    return _finished(sampled, chosen)
 
 
 def by_time(weights: Floats) -> Ints:
@@ -59,16 +65,16 @@ def by_time(weights: Floats) -> Ints:
     return np.argsort(np.arange(len(weights)) @ weights / (weights.sum(0) + 1e-300), kind="stable")
 
 
-def _search(drawn: Drawn, views: Floats, n_sources: int | None, max_sources: int, *, rhythm: bool) -> _Attempt:
+def _search(sampled: RowSample, views: Floats, n_sources: int | None, max_sources: int, *, rhythm: bool) -> _Attempt:
     report("Finding sources", 0.0)
     width = MAX_RHYTHM_FEATURES if rhythm else MAX_LEVEL_FEATURES
-    features, points = Features.of(drawn.scale, views, rhythm=rhythm, width=width)
-    sample = Sample(points, features.floor, n_knots=max(round(np.sqrt(points.n_rows) / 3.5), 3))
+    features, points = Features.of(sampled.scale, views, rhythm=rhythm, width=width)
+    sample = TimedPoints(points, features.floor, n_knots=max(round(np.sqrt(points.n_rows) / 3.5), 3))
     cells = Cells.of(sample, n_sources or 1)
     count = n_sources or count_by_rank(sample, cells, max_sources, _RHYTHM_SHARE if features.rhythm else 0.0)
     joint = fit_sources(sample, cells, min(count, len(cells.mixture)))
     if n_sources is None:
-        later = cache(lambda: features.from_views(drawn.rhythms(RHYTHM_WINDOW))) if rhythm else None
+        later = cache(lambda: features.from_views(sampled.rhythms(RHYTHM_WINDOW))) if rhythm else None
         joint = with_hidden_sources(joint, sample, cells, max_sources, later)
     return _Attempt(features, sample, joint)
 
@@ -103,14 +109,14 @@ def _drifts_beyond(steps: Floats, memberships: Floats) -> bool:
     return bool(unexplained.any() and drift_rank(rest[:, unexplained], 1))
 
 
-def _finished(drawn: Drawn, attempt: _Attempt) -> Learnt:
+def _finished(sampled: RowSample, attempt: _Attempt) -> SourceFit:
     features, sample, joint = attempt
-    joint, rival = alike_if_they_are(converged(joint, sample, cycles=10), sample)
+    joint, rival = shared_shape_if_it_fits(converged(joint, sample, cycles=10), sample)
     order = by_time(joint.knots)
     joint = Joint(joint.sources.reordered(order), joint.knots[:, order])
     likelihoods, background = joint.sources.likelihoods(sample.points)
     explained = likelihoods.max(0) > background
-    scheme = Scheme(
+    scheme = CompositeSource(
         features,
         joint.sources,
         (sample.basis @ joint.knots).mean(0),
@@ -120,4 +126,4 @@ def _finished(drawn: Drawn, attempt: _Attempt) -> Learnt:
     )
     memberships = joint.sources.ownership @ joint.memberships(sample)
     worth = sample.points.n_rows / max(dependence(np.nan_to_num(feature)) for feature in sample.points.values)
-    return Learnt(scheme, describe(drawn, memberships, rhythm=features.rhythm), worth)
+    return SourceFit(scheme, describe(sampled, memberships, rhythm=features.rhythm), worth)

@@ -16,7 +16,7 @@ from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from regimes.drift.alarm import Watcher
+    from regimes.alarms.watcher import Watcher
 
 _VALUES_AT_A_TIME = 1 << 18
 

@@ -9,10 +9,10 @@ import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from regimes.drift.annealing import annealing_partitions
-from regimes.drift.gaussians import Points
-from regimes.drift.mixture import Mixture
-from regimes.drift.uofc import uofc_partitions, validity
+from regimes.drift.mixtures.gaussians import Points
+from regimes.drift.mixtures.mixture import Mixture
+from regimes.drift.paper.annealing import annealing_partitions
+from regimes.drift.paper.uofc import uofc_partitions, validity
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from regimes.drift.alarm import Watcher
+from regimes.alarms.watcher import Watcher
 from regimes.live.monitor import DriftMonitor, Monitor
 from regimes.models.conventions import FittedOnRecordings, Saved
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift

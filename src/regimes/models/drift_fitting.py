@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from regimes.drift import paper
-from regimes.drift.alarm import Watcher
-from regimes.drift.baseline import Baseline
-from regimes.drift.drawn import Drawn
-from regimes.drift.learning import Learnt, learn
-from regimes.drift.mixture import Mixture
-from regimes.drift.reference import reference_rows
-from regimes.drift.scheme import Scheme
+from regimes.alarms.baseline import Baseline
+from regimes.alarms.watcher import Watcher
+from regimes.drift.composite import CompositeSource
+from regimes.drift.features.sample import RowSample
+from regimes.drift.learning import SourceFit, learn
+from regimes.drift.mixtures.mixture import Mixture
+from regimes.drift.paper import algorithm as paper
 from regimes.engine.source import Span
+from regimes.models.drift_reference import reference_rows
 from regimes.models.matching import check_rate
 from regimes.recording import Recording, rows_in
 from regimes.results.drift import Drift, Source, Trial, Weights
@@ -36,9 +36,9 @@ class FittedDrift:
     channels: tuple[str, ...]
     rate: float | None
     sources: tuple[Source, ...]
-    scheme: Scheme | None
+    scheme: CompositeSource | None
     """None after the paper's search has failed."""
-    windows: paper.Windows | None = None
+    windows: paper.SlidingWindows | None = None
     baseline: Baseline | None = None
 
     def weigh(self, recording: Recording) -> tuple[Weights, float]:
@@ -112,36 +112,36 @@ def fit_drift(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> t
     length = settings["reference"]
     reference = None if length is None else reference_rows(first, settings["reference_start"], length)
     windows = None if settings["method"] == "auto" else _windows(settings, recordings)
-    drawn = Drawn.of(recordings)
-    learnt, trials = _learn(settings, drawn, windows)
+    sampled = RowSample.of(recordings)
+    learnt, trials = _learn(settings, sampled, windows)
     scheme, sources, worth = learnt or (None, (), 0.0)
     baseline = reference and Baseline.of(first, reference, scheme, settings["false_alarm"])
     fitted = FittedDrift(settings["method"], first.channels, first.rate, sources, scheme, windows, baseline)
     drifts = [fitted.apply(each, None if index else reference) for index, each in enumerate(recordings)]
-    notes = _notes(settings, len(sources), worth, drawn)
+    notes = _notes(settings, len(sources), worth, sampled)
     pairs = zip(drifts, trials, strict=True)
     return fitted, tuple(replace(drift, trials=own, notes=(*notes, *drift.notes)) for drift, own in pairs)
 
 
 def _learn(
-    settings: Mapping[str, Any], drawn: Drawn, windows: paper.Windows | None
-) -> tuple[Learnt | None, tuple[tuple[Trial, ...], ...]]:
+    settings: Mapping[str, Any], sampled: RowSample, windows: paper.SlidingWindows | None
+) -> tuple[SourceFit | None, tuple[tuple[Trial, ...], ...]]:
     count = settings["n_sources"]
-    if count is not None and count > len(drawn.values) // 5:
-        raise RegimesError(f"{len(drawn.values)} rows are too few for {count} sources. Lower n_sources.")
+    if count is not None and count > len(sampled.values) // 5:
+        raise RegimesError(f"{len(sampled.values)} rows are too few for {count} sources. Lower n_sources.")
     if windows is None:
-        return learn(drawn, count, settings["max_sources"], settings["features"]), ((),) * len(drawn.recordings)
+        return learn(sampled, count, settings["max_sources"], settings["features"]), ((),) * len(sampled.recordings)
     if count is not None:
-        return paper.search(drawn, settings["method"], windows, range(count, count + 1), None)
+        return paper.search(sampled, settings["method"], windows, range(count, count + 1), None)
     counts = range(settings["min_sources"], settings["max_sources"] + 1)
-    return paper.search(drawn, settings["method"], windows, counts, settings["tolerance"])
+    return paper.search(sampled, settings["method"], windows, counts, settings["tolerance"])
 
 
-def _windows(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> paper.Windows:
+def _windows(settings: Mapping[str, Any], recordings: Sequence[Recording]) -> paper.SlidingWindows:
     rate, n_rows = recordings[0].rate, max(recording.n_rows for recording in recordings)
     window = None if settings["window"] is None else rows_in(settings["window"], rate, "window")
     length = paper.window_length(n_rows, rate, window, settings["error_bound"], settings["band_limit"])
-    return paper.Windows(length, settings["overlap"])
+    return paper.SlidingWindows(length, settings["overlap"])
 
 
 def _newcomers(weights: Weights, reference: Span, n_rows: int) -> list[int]:
@@ -151,7 +151,7 @@ def _newcomers(weights: Weights, reference: Span, n_rows: int) -> list[int]:
     return [int(k) for k in np.flatnonzero((within.mean(0) < _NOTABLE_SHARE) & (after.max(0) > 0.5))]
 
 
-def _notes(settings: Mapping[str, Any], found: int, worth: float, drawn: Drawn) -> tuple[str, ...]:
+def _notes(settings: Mapping[str, Any], found: int, worth: float, sampled: RowSample) -> tuple[str, ...]:
     if not found:
         least = settings["n_sources"] or settings["min_sources"]
         return (f"The search failed: the rows do not hold {least} clusters whose ratios all vary.",)
@@ -161,7 +161,7 @@ def _notes(settings: Mapping[str, Any], found: int, worth: float, drawn: Drawn) 
     if settings["n_sources"] is None and found == 1:
         if worth < _FEW_ROWS:
             notes.append(f"The rows are worth only about {worth:.0f} independent ones, so a drift could be missed.")
-        if drawn.has_long_stays():
+        if sampled.has_long_stays():
             notes.append(
                 "The rows stay alike for long runs. States that take turns at steady odds count as one source here; "
                 "`regimes find` (RegimeFinder) tells them apart."

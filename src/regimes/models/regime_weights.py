@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from regimes.drift.describe import describe
-from regimes.drift.drawn import Drawn
-from regimes.drift.smoothing import Observations, contrasts, smooth
-from regimes.drift.weights import weight_grid
+from regimes.drift.features.sample import RowSample
+from regimes.drift.weights.scoring import weight_grid
+from regimes.drift.weights.smoothing import Observations, contrasts, smooth
 from regimes.engine.passes import grid_edges
 from regimes.engine.source import Span
 from regimes.recording import Recording
@@ -42,12 +42,12 @@ def regime_drift(
         raise RegimesError(f"Nothing in {recording.name or 'the recording'} fits a regime, so there are no weights.")
     weights = _smoothed(shares, edges, breaks)
 
-    drawn = Drawn.of([recording])
+    sampled = RowSample.of([recording])
     # A regime is described where it is purest.
-    memberships = np.nan_to_num(shares)[np.searchsorted(edges, drawn.rows[0], side="right") - 1] ** 4
+    memberships = np.nan_to_num(shares)[np.searchsorted(edges, sampled.rows[0], side="right") - 1] ** 4
     sources = tuple(
         Source(each.id, each.description, each.low, each.median, each.high, each.step, regime.title)
-        for each, regime in zip(describe(drawn, memberships.T, rhythm=False), finding.regimes, strict=True)
+        for each, regime in zip(describe(sampled, memberships.T, rhythm=False), finding.regimes, strict=True)
     )
     strange = float(np.diff(edges)[~known].sum() / n_rows)
     note = f"{strange:.0%} of the rows fit no regime. The weights there rest on the rows around them."

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from regimes.drift import paper
-from regimes.drift.baseline import SPANS, VIEWS, Baseline, Reader, Signs
-from regimes.drift.features import LAGS, Features, Projection
-from regimes.drift.gaussians import Gaussians
-from regimes.drift.mixture import Mixture
-from regimes.drift.scale import Scale
-from regimes.drift.scheme import Scheme
-from regimes.drift.sources import Sources
+from regimes.alarms.baseline import SPANS, VIEWS, Baseline, Reader, Signs
+from regimes.drift.composite import CompositeSource
+from regimes.drift.features.feature_map import LAGS, Features, Projection
+from regimes.drift.features.scale import Scale
+from regimes.drift.mixtures.gaussians import Gaussians
+from regimes.drift.mixtures.mixture import Mixture
+from regimes.drift.paper import algorithm as paper
+from regimes.drift.sources.densities import Sources
 from regimes.models.drift import DriftModel
 from regimes.models.drift_fitting import MAX_SOURCES, FittedDrift
 from regimes.persistence import common
@@ -52,7 +52,7 @@ def _sources(sources: Sources) -> None:
     require(len(sources) <= MAX_SOURCES, "there are too many sources")
 
 
-def _scheme(scheme: Scheme) -> None:
+def _scheme(scheme: CompositeSource) -> None:
     count = len(scheme.sources)
     require_shapes(scheme.sources.gaussians, means=(None, _width(scheme.features)))
     require_shapes(scheme, shares=(count,), probes=(None, count), mixing=(count, count, count))
@@ -76,7 +76,7 @@ def _baseline(baseline: Baseline) -> None:
     require(0 < baseline.false_alarm < 1 and baseline.freedom > 0, "the alarm's level is out of range")
 
 
-def _windows(windows: paper.Windows) -> None:
+def _windows(windows: paper.SlidingWindows) -> None:
     require(1 <= windows.length < MAX_ROWS and 0 <= windows.overlap < 1, "the window is out of range")
 
 
@@ -110,11 +110,11 @@ KIND = Kind(
         "gaussians": Stored(Gaussians, _gaussians),
         "mixture": Stored(Mixture, lambda mixture: require_shapes(mixture, shares=(len(mixture.gaussians),))),
         "source-densities": Stored(Sources, _sources),
-        "drift-scheme": Stored(Scheme, _scheme),
+        "drift-scheme": Stored(CompositeSource, _scheme),
         "alarm-signs": Stored(Signs, _signs),
         "alarm-reader": Stored(Reader),
         "alarm-baseline": Stored(Baseline, _baseline),
-        "drift-windows": Stored(paper.Windows, _windows),
+        "drift-windows": Stored(paper.SlidingWindows, _windows),
         "fitted-drift": Stored(FittedDrift),
         "weights": Stored(Weights, _weights),
         "source": Stored(Source),

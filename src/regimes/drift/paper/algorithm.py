@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.drift.annealing import annealing_partitions
+from regimes.drift.composite import CompositeSource
 from regimes.drift.describe import describe
-from regimes.drift.drawn import Drawn
-from regimes.drift.features import Features
-from regimes.drift.gaussians import Points
-from regimes.drift.learning import Learnt, by_time
-from regimes.drift.mixture import Mixture
-from regimes.drift.scheme import Scheme
-from regimes.drift.sources import Sources
-from regimes.drift.uofc import uofc_partitions
-from regimes.drift.weights import probe_likelihoods
+from regimes.drift.features.feature_map import Features
+from regimes.drift.features.sample import RowSample
+from regimes.drift.learning import SourceFit, by_time
+from regimes.drift.mixtures.gaussians import Points
+from regimes.drift.mixtures.mixture import Mixture
+from regimes.drift.paper.annealing import annealing_partitions
+from regimes.drift.paper.uofc import uofc_partitions
+from regimes.drift.sources.densities import Sources
+from regimes.drift.weights.scoring import probe_likelihoods
 from regimes.engine.passes import Chunk, block_sums
 from regimes.engine.rows import Rows
 from regimes.results.drift import Trial, Weights, ratio_spreads
@@ -33,7 +33,7 @@ _MAX_CHANNELS = 64
 
 
 @dataclass(frozen=True)
-class Windows:
+class SlidingWindows:
     """The windows of eq. 6: K rows each, of which the share `overlap` is also in the next."""
 
     length: int
@@ -55,7 +55,7 @@ class Windows:
 
 
 class Search(NamedTuple):
-    learnt: Learnt | None
+    learnt: SourceFit | None
     """None is the paper's failure: the ratio was constant already with the fewest clusters."""
     trials: tuple[tuple[Trial, ...], ...]
     """For each recording."""
@@ -83,12 +83,14 @@ def window_length(
     return least if error_bound is not None else max(PAPER_WINDOW, -(-2 * n_rows // _DEFAULT_WINDOWS))
 
 
-def search(drawn: Drawn, clusterer: str, windows: Windows, counts: range, tolerance: float | None) -> Search:
+def search(
+    sampled: RowSample, clusterer: str, windows: SlidingWindows, counts: range, tolerance: float | None
+) -> Search:
     """Try each count in turn, and keep the last before the stopping rule holds. No `tolerance`, no rule."""
-    features, points = Features.of(drawn.scale, drawn.levels(), rhythm=False, width=_MAX_CHANNELS)
+    features, points = Features.of(sampled.scale, sampled.levels(), rhythm=False, width=_MAX_CHANNELS)
     kept, trials = None, []
     for mixture in islice(_partitions(clusterer, points, features.floor), counts.start - 1, counts.stop - 1):
-        weights = [window_weights(recording, features, mixture, windows) for recording in drawn.recordings]
+        weights = [window_weights(recording, features, mixture, windows) for recording in sampled.recordings]
         pooled = np.vstack([each.values for each in weights])
         order = by_time(pooled)
         spreads = ratio_spreads(pooled[:, order])
@@ -99,16 +101,16 @@ def search(drawn: Drawn, clusterer: str, windows: Windows, counts: range, tolera
         if stopped:
             break
         kept = Mixture(mixture.shares[order], mixture.gaussians.take(order))
-    by_recording = tuple(tuple(step[index] for step in trials) for index in range(len(drawn.recordings)))
+    by_recording = tuple(tuple(step[index] for step in trials) for index in range(len(sampled.recordings)))
     if kept is None:
         return Search(None, by_recording)
     sources = Sources.single(kept.gaussians)
     probes = probe_likelihoods(np.add(*sources.likelihoods(points)))
-    scheme = Scheme(features, sources, kept.shares, probes, 1.0, np.zeros((len(kept),) * 3))
-    return Search(Learnt(scheme, describe(drawn, kept.memberships(points), rhythm=False)), by_recording)
+    scheme = CompositeSource(features, sources, kept.shares, probes, 1.0, np.zeros((len(kept),) * 3))
+    return Search(SourceFit(scheme, describe(sampled, kept.memberships(points), rhythm=False)), by_recording)
 
 
-def window_weights(recording: Rows, features: Features, mixture: Mixture, windows: Windows) -> Weights:
+def window_weights(recording: Rows, features: Features, mixture: Mixture, windows: SlidingWindows) -> Weights:
     """Eq. 6 at the middle of each window that holds any value, with the errors that independent rows would give."""
     starts, length = windows.starts(recording), windows.length
     edges = np.union1d(starts, starts + length)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import chdtri
 
-from regimes.drift.smoothing import Observations, contrasts, smooth
+from regimes.drift.weights.smoothing import Observations, contrasts, smooth
 from regimes.engine.passes import grid_edges
 from regimes.engine.sampling import spread_rows
 from regimes.engine.source import Span

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
-from regimes.drift.baseline import SPANS, VIEWS, Baseline, averaged, departures, unskewed
+from regimes.alarms.baseline import SPANS, VIEWS, Baseline, averaged, departures, unskewed
 from regimes.engine.passes import Chunk, map_chunks
 from regimes.engine.rows import Rows
 from regimes.results.drift import Alarm

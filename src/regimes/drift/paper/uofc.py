@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from regimes.drift.gaussians import LOG_ROOT_TAU, Expectation, Points, squared_distances, to_memberships
-from regimes.drift.mixture import Mixture, from_memberships, k_means, map_slabs, nearest, run_em
+from regimes.drift.mixtures.gaussians import LOG_ROOT_TAU, Expectation, Points, squared_distances, to_memberships
+from regimes.drift.mixtures.mixture import Mixture, from_memberships, k_means, map_slabs, nearest, run_em
 from regimes.runtime.arrays import Floats
 
 _MAX_ITERATIONS = 200

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded, helmert
 from scipy.ndimage import gaussian_filter1d
 
-from regimes.drift.loops import invert_within_band
+from regimes.drift.mixtures.kernels import invert_within_band
 from regimes.runtime.arrays import Bools, Floats
 
 _STENCIL = (1.0, -2.0, 1.0)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from regimes.drift.gaussians import (
+from regimes.drift.mixtures.gaussians import (
     Expectation,
     Gaussians,
     Moments,

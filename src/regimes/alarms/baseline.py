@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from regimes.density.views import increments
-from regimes.drift.features import MAX_LEVEL_FEATURES, Features
-from regimes.drift.mixture import Mixture, from_k_means
-from regimes.drift.scale import Scale
-from regimes.drift.scheme import Scheme
-from regimes.drift.shapes import grown
+from regimes.drift.composite import CompositeSource
+from regimes.drift.features.feature_map import MAX_LEVEL_FEATURES, Features
+from regimes.drift.features.scale import Scale
+from regimes.drift.mixtures.mixture import Mixture, from_k_means
+from regimes.drift.sources.shapes import grown
 from regimes.engine.passes import Chunk, map_chunks
 from regimes.engine.rows import Rows
 from regimes.engine.sampling import spread_rows, take_rows
@@ -73,7 +73,7 @@ class Reader:
     """Turns rows into what the alarm takes in. The sources only name a drift, and have no part in raising it."""
 
     signs: Signs
-    scheme: Scheme | None
+    scheme: CompositeSource | None
 
     @property
     def history(self) -> int:
@@ -120,7 +120,9 @@ class Baseline:
     false_alarm: float
 
     @classmethod
-    def of(cls, recording: Rows, reference: Span, scheme: Scheme | None = None, false_alarm: float = 0.05) -> Self:
+    def of(
+        cls, recording: Rows, reference: Span, scheme: CompositeSource | None = None, false_alarm: float = 0.05
+    ) -> Self:
         """Learn from the rows of `reference`. `false_alarm` is the chance of any alarm while nothing changes."""
         n_rows = reference.stop - reference.start
         sample = take_rows(recording, reference.start + spread_rows(n_rows, 8192))

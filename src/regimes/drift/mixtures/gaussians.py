@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from regimes.drift.loops import add_moments, fill_distances, fill_holes
+from regimes.drift.mixtures.kernels import add_moments, fill_distances, fill_holes
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 LOG_ROOT_TAU = 0.5 * np.log(2 * np.pi)

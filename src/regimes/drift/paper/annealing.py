@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regimes.drift.gaussians import Gaussians, Points, fitted_to, squared_distances, to_memberships
-from regimes.drift.mixture import Mixture, map_slabs
+from regimes.drift.mixtures.gaussians import Gaussians, Points, fitted_to, squared_distances, to_memberships
+from regimes.drift.mixtures.mixture import Mixture, map_slabs
 from regimes.runtime.arrays import Floats
 
 _MAX_ITERATIONS = 100

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from regimes.drift.features import sample_rhythm
-from regimes.drift.scale import Scale
+from regimes.drift.features.feature_map import sample_rhythm
+from regimes.drift.features.scale import Scale
 from regimes.engine.rows import Rows
 from regimes.engine.sampling import sample_rows, spread_rows, take_rows
 from regimes.runtime.arrays import Floats, Ints
@@ -20,7 +20,7 @@ _STAY = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
+class RowSample:
     """Rows spread over the recordings, one recording after another, less those that hold nothing."""
 
     recordings: Sequence[Rows]
@@ -53,7 +53,7 @@ class Drawn:
         return bool((runs.mean(2).var(1) > runs.var(2).mean(1)).any())
 
     def rhythms(self, later: int = 0) -> Floats:
-        """Views × rows, at the drawn rows or so many rows after each."""
+        """Views × rows, at the sampled rows or so many rows after each."""
         pairs = zip(self.recordings, self.rows, strict=True)
         return np.hstack(
             [sample_rhythm(each, self.scale, np.minimum(rows + later, each.n_rows - 1)) for each, rows in pairs]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regimes.drift.gaussians import Expectation, Gaussians, Points, exponentiate
-from regimes.drift.mixture import Mixture
+from regimes.drift.mixtures.gaussians import Expectation, Gaussians, Points, exponentiate
+from regimes.drift.mixtures.mixture import Mixture
 from regimes.runtime.arrays import Floats, Ints
 
 # Beside the sources stands a faint, flat background. It takes the rows that no source explains, such as spikes.

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from regimes.drift.features import Features
-from regimes.drift.sources import Sources
-from regimes.drift.weights import fit_weights, score_sums, weight_grid
+from regimes.drift.features.feature_map import Features
+from regimes.drift.sources.densities import Sources
+from regimes.drift.weights.scoring import fit_weights, score_sums, weight_grid
 from regimes.engine.passes import Chunk, block_sums
 from regimes.engine.rows import Rows
 from regimes.results.drift import Weights
@@ -17,7 +17,7 @@ _FEW_PASSES_FROM = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
-class Scheme:
+class CompositeSource:
     features: Features
     sources: Sources
     shares: Floats

@@ -9,17 +9,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from regimes.drift.joint import Joint, Sample
-from regimes.drift.rank import even_edges
-from regimes.drift.smoothing import contrasts
-from regimes.drift.weights import off_the_edge
+from regimes.drift.features.rank_test import even_edges
+from regimes.drift.sources.joint_em import Joint, TimedPoints
+from regimes.drift.weights.scoring import off_the_edge
+from regimes.drift.weights.smoothing import contrasts
 from regimes.runtime.arrays import Floats
 
 _BATCHES = 64
 _MOVED_ROWS, _MOVED_SHARE = 2048, 0.01
 
 
-def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Floats:
+def mixing_covariances(joint: Joint, sample: TimedPoints, rival_knots: Floats) -> Floats:
     """Sources × sources × sources: the variance of weight k at θ is θᵀ C[k] θ."""
     count = len(joint)
     if count == 1:
@@ -29,7 +29,7 @@ def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Flo
     gram, totals = _score_sums(floored, sample, free)
     # Where a source is absent, no row shows how plainly it would stand out. Rows moved to other times do.
     moved = np.random.default_rng(0).permutation(sample.points.n_rows)[:_MOVED_ROWS]
-    elsewhere = Sample(sample.points.take(moved), sample.floor, sample.n_knots)
+    elsewhere = TimedPoints(sample.points.take(moved), sample.floor, sample.n_knots)
     gram += _score_sums(floored, elsewhere, free)[0] * _MOVED_SHARE * sample.points.n_rows / len(moved)
     size = count * (count - 1)
     # No entry of the map is in doubt by more than about 1, which is all that bounds a direction that θ never takes.
@@ -42,7 +42,7 @@ def mixing_covariances(joint: Joint, sample: Sample, rival_knots: Floats) -> Flo
     return np.asarray(errors @ errors.swapaxes(1, 2) + by_form)
 
 
-def _score_sums(joint: Joint, sample: Sample, free: Floats) -> tuple[Floats, Floats]:
+def _score_sums(joint: Joint, sample: TimedPoints, free: Floats) -> tuple[Floats, Floats]:
     """The scores of the map and then of the densities: their products' sums, and their sums in each batch."""
     memberships = joint.memberships(sample)
     theta = sample.by_row(sample.basis @ joint.knots)
@@ -57,7 +57,7 @@ def _score_sums(joint: Joint, sample: Sample, free: Floats) -> tuple[Floats, Flo
     return gram, np.array(sums).T
 
 
-def _slopes(joint: Joint, sample: Sample, theta: Floats, free: Floats) -> Floats:
+def _slopes(joint: Joint, sample: TimedPoints, theta: Floats, free: Floats) -> Floats:
     """The derivative of each row's log likelihood along each contrast of θ."""
     likelihoods, background = joint.sources.likelihoods(sample.points)
     return np.asarray(free.T.astype(np.float32) @ likelihoods / ((theta * likelihoods).sum(0) + background))

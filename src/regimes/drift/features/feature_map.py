@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from regimes.density.views import increments, lagged
-from regimes.drift.gaussians import Points
-from regimes.drift.rank import drifting_features
-from regimes.drift.scale import Scale
+from regimes.drift.features.rank_test import drifting_features
+from regimes.drift.features.scale import Scale
+from regimes.drift.mixtures.gaussians import Points
 from regimes.engine.passes import Chunk, grid_edges, map_chunks, map_runs
 from regimes.engine.rows import Rows
 from regimes.engine.sampling import spread_rows

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from regimes.drift.alike import made_alike, moved
-from regimes.drift.gaussians import Gaussians, Points
-from regimes.drift.joint import Joint, Sample, converged
-from regimes.drift.mixture import Mixture, run_em
-from regimes.drift.rank import block_means
-from regimes.drift.sources import Sources, parameters_per_component
+from regimes.drift.features.rank_test import block_means
+from regimes.drift.mixtures.gaussians import Gaussians, Points
+from regimes.drift.mixtures.mixture import Mixture, run_em
+from regimes.drift.sources.densities import Sources, parameters_per_component
+from regimes.drift.sources.joint_em import Joint, TimedPoints, converged
+from regimes.drift.sources.shared_shape import moved, with_shared_shape
 from regimes.engine.sampling import spread_rows
 from regimes.runtime.arrays import Floats
 
@@ -20,7 +20,7 @@ _SLIGHT_OVERLAP = 0.003
 _MISFIT = 0.008
 
 
-def shaped(joint: Joint, sample: Sample) -> Joint:
+def shaped(joint: Joint, sample: TimedPoints) -> Joint:
     """Split the components of each source for as long as its rows call for it."""
     growing = set(range(len(joint)))
     for _ in range(MAX_COMPONENTS - 1):
@@ -40,13 +40,13 @@ def shaped(joint: Joint, sample: Sample) -> Joint:
     return joint
 
 
-def alike_if_they_are(free: Joint, sample: Sample) -> tuple[Joint, Joint]:
+def shared_shape_if_it_fits(free: Joint, sample: TimedPoints) -> tuple[Joint, Joint]:
     """Sources of one shape in place of `free`, unless that costs too much likelihood; and the runner-up."""
     memberships = free.sources.ownership @ free.memberships(sample)
     if (memberships.sum(0) - memberships.max(0)).mean() < _SLIGHT_OVERLAP:
         return free, free
     pooled = free.sources.gaussians.pooled(free.sources.ownership * free.sources.shares)
-    alike = converged(Joint(made_alike(pooled, memberships.sum(1)[:, None]), free.knots), sample)
+    alike = converged(Joint(with_shared_shape(pooled, memberships.sum(1)[:, None]), free.knots), sample)
     for _ in range(_MAX_SHARED_COMPONENTS - 1):
         memberships = alike.sources.ownership @ alike.memberships(sample)
         places = alike.sources.centres - alike.sources.centres[0]
@@ -72,7 +72,7 @@ def alike_if_they_are(free: Joint, sample: Sample) -> tuple[Joint, Joint]:
     return free, free if settled else freed
 
 
-def _surplus(larger: Joint, smaller: Joint, sample: Sample, price: float = 1) -> float:
+def _surplus(larger: Joint, smaller: Joint, sample: TimedPoints, price: float = 1) -> float:
     """The log likelihood that `larger` gains, less `price` times Akaike's cost of its extra parameters."""
     gains = larger.log_densities(sample) - smaller.log_densities(sample)
     extra = max(larger.sources.n_parameters - smaller.sources.n_parameters, 0)

@@ -5,9 +5,9 @@ Where sources overlap, the hidden side of each is then known from the others.
 
 import numpy as np
 
-from regimes.drift.gaussians import Gaussians
-from regimes.drift.mixture import Mixture
-from regimes.drift.sources import Sources
+from regimes.drift.mixtures.gaussians import Gaussians
+from regimes.drift.mixtures.mixture import Mixture
+from regimes.drift.sources.densities import Sources
 from regimes.runtime.arrays import Floats
 
 
@@ -19,7 +19,7 @@ def moved(shape: Mixture, places: Floats) -> Sources:
     return Sources(gaussians, np.repeat(np.arange(count), len(shape)), np.tile(shape.shares, count), alike=True)
 
 
-def made_alike(gaussians: Gaussians, counts: Floats) -> Sources:
+def with_shared_shape(gaussians: Gaussians, counts: Floats) -> Sources:
     """The likeliest sources of one shape, given free components and their rows (sources × components of each)."""
     (n_sources, n_parts), width = counts.shape, gaussians.means.shape[1]
     counts = counts + 1e-9

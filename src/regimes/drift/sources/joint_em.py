@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from regimes.drift.alike import made_alike
-from regimes.drift.gaussians import Expectation, Gaussians, Points, refitted
-from regimes.drift.rank import BLOCKS, even_edges
-from regimes.drift.sources import Sources, against_background
+from regimes.drift.features.rank_test import BLOCKS, even_edges
+from regimes.drift.mixtures.gaussians import Expectation, Gaussians, Points, refitted
+from regimes.drift.sources.densities import Sources, against_background
+from regimes.drift.sources.shared_shape import with_shared_shape
 from regimes.engine.sampling import spread_rows
 from regimes.runtime.arrays import Floats, Ints
 
@@ -17,7 +17,7 @@ _LEAST_WEIGHT = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TimedPoints:
     """Points in time order, cut into even blocks, over which θ(t) is a linear spline."""
 
     points: Points
@@ -34,10 +34,10 @@ class Sample:
         places = np.linspace(0, self.n_knots - 1, len(self.edges) - 1)
         return np.asarray(np.maximum(1 - np.abs(places[:, None] - np.arange(self.n_knots)), 0))
 
-    def thinned(self, n_rows: int) -> "Sample":
+    def thinned(self, n_rows: int) -> "TimedPoints":
         if self.points.n_rows < 1.5 * n_rows:
             return self
-        return Sample(self.points.take(spread_rows(self.points.n_rows, n_rows)), self.floor, self.n_knots)
+        return TimedPoints(self.points.take(spread_rows(self.points.n_rows, n_rows)), self.floor, self.n_knots)
 
     def block_sums(self, series: Floats) -> Floats:
         """Blocks × series from series × rows."""
@@ -63,15 +63,15 @@ class Joint:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def memberships(self, sample: Sample) -> Floats:
+    def memberships(self, sample: TimedPoints) -> Floats:
         """Components × rows. What a column lacks of 1 is the background's."""
         return _expect(self, sample)[1]
 
-    def log_densities(self, sample: Sample) -> Floats:
+    def log_densities(self, sample: TimedPoints) -> Floats:
         return _expect(self, sample)[2]
 
 
-def em_step(joint: Joint, sample: Sample) -> Joint:
+def em_step(joint: Joint, sample: TimedPoints) -> Joint:
     """One iteration. The result carries the log likelihood of `joint`."""
     sources = joint.sources
     expectation, memberships, logs = _expect(joint, sample)
@@ -80,13 +80,13 @@ def em_step(joint: Joint, sample: Sample) -> Joint:
     knots = joint.knots * (sample.basis.T @ (met / (sample.basis @ joint.knots)))
     gaussians = refitted(sources.gaussians, moments, sample.floor, prior_rows=sample.points.width)
     if sources.alike:
-        sources = made_alike(gaussians, moments.counts.reshape(len(sources), -1))
+        sources = with_shared_shape(gaussians, moments.counts.reshape(len(sources), -1))
     else:
         sources = _sources(gaussians, sources, moments.counts)
     return Joint(sources, _on_simplex(knots + 1e-12), float(logs.sum(dtype=np.float64)))
 
 
-def converged(joint: Joint, sample: Sample, cycles: int = 30) -> Joint:
+def converged(joint: Joint, sample: TimedPoints, cycles: int = 30) -> Joint:
     """EM with squared extrapolation (Varadhan and Roland 2008), as plain EM crawls where sources overlap."""
     tolerance = 0.02 + 2e-6 * sample.points.n_rows
     reach, reached = 4.0, -np.inf
@@ -111,13 +111,13 @@ def converged(joint: Joint, sample: Sample, cycles: int = 30) -> Joint:
     return joint
 
 
-def time_gain(joint: Joint, sample: Sample) -> float:
+def time_gain(joint: Joint, sample: TimedPoints) -> float:
     """How much likelier the sample is under θ(t) than under its mean."""
     still = Joint(joint.sources, np.tile((sample.basis @ joint.knots).mean(0), (sample.n_knots, 1)))
     return float((joint.log_densities(sample) - still.log_densities(sample)).sum(dtype=np.float64))
 
 
-def _expect(joint: Joint, sample: Sample) -> tuple[Expectation, Floats, Floats]:
+def _expect(joint: Joint, sample: TimedPoints) -> tuple[Expectation, Floats, Floats]:
     sources = joint.sources
     expectation = Expectation(sources.gaussians, sample.points)
     memberships = expectation.log_densities

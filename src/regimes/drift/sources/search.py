@@ -9,12 +9,12 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import xlogy
 
-from regimes.drift.gaussians import Gaussians, Points
-from regimes.drift.joint import Joint, Sample, converged, time_gain
-from regimes.drift.mixture import Mixture, from_k_means, run_em
-from regimes.drift.rank import BLOCKS, block_means, count_jumps, drift_rank
-from regimes.drift.shapes import shaped
-from regimes.drift.sources import Sources
+from regimes.drift.features.rank_test import BLOCKS, block_means, count_jumps, drift_rank
+from regimes.drift.mixtures.gaussians import Gaussians, Points
+from regimes.drift.mixtures.mixture import Mixture, from_k_means, run_em
+from regimes.drift.sources.densities import Sources
+from regimes.drift.sources.joint_em import Joint, TimedPoints, converged, time_gain
+from regimes.drift.sources.shapes import shaped
 from regimes.results.drift import ratio_spreads
 from regimes.runtime.arrays import Floats
 from regimes.runtime.progress import report
@@ -36,7 +36,7 @@ class Cells:
     memberships: Floats
 
     @classmethod
-    def of(cls, sample: Sample, at_least: int) -> Self:
+    def of(cls, sample: TimedPoints, at_least: int) -> Self:
         trial = sample.thinned(_TRIAL_ROWS).points
         count = min(max(min(8 + 4 * trial.width, 18, trial.n_rows // 25), at_least), trial.n_rows)
         mixture = from_k_means(trial, count, sample.floor, seed=0)
@@ -44,7 +44,7 @@ class Cells:
         return cls(mixture, mixture.memberships(sample.points))
 
 
-def count_by_rank(sample: Sample, cells: Cells, limit: int, least_share: float) -> int:
+def count_by_rank(sample: TimedPoints, cells: Cells, limit: int, least_share: float) -> int:
     values = sample.points.values
     features = np.vstack([cells.memberships, 0.25 * np.clip(values, -6, 6)])
     series = block_means(features)
@@ -59,13 +59,13 @@ def count_by_rank(sample: Sample, cells: Cells, limit: int, least_share: float) 
     return 1 + drift_rank(series, limit - 1, least_share=least_share)
 
 
-def fit_sources(sample: Sample, cells: Cells, count: int) -> Joint:
+def fit_sources(sample: TimedPoints, cells: Cells, count: int) -> Joint:
     """`count` sources, from the start under which time explains most."""
     return shaped(converged(_best_start(sample, _starts(sample, cells, count)), sample), sample)
 
 
 def with_hidden_sources(
-    joint: Joint, sample: Sample, cells: Cells, limit: int, later: Callable[[], Points] | None = None
+    joint: Joint, sample: TimedPoints, cells: Cells, limit: int, later: Callable[[], Points] | None = None
 ) -> Joint:
     """Add the sources that the rank misses: those with linearly dependent weights, or with a fast switch.
 
@@ -87,19 +87,19 @@ def with_hidden_sources(
     return joint
 
 
-def _starts(sample: Sample, cells: Cells, count: int) -> Iterator[Joint]:
+def _starts(sample: TimedPoints, cells: Cells, count: int) -> Iterator[Joint]:
     yield _grouped(cells.mixture.gaussians, cells.memberships, sample, count)
     for seed in range(2 if count > 1 else 0):
         gaussians = from_k_means(sample.thinned(_TRIAL_ROWS).points, count, sample.floor, seed).gaussians
         yield Joint.start(Sources.single(gaussians), np.ones((sample.n_knots, count)))
 
 
-def _best_start(sample: Sample, starts: Iterator[Joint] | list[Joint]) -> Joint:
+def _best_start(sample: TimedPoints, starts: Iterator[Joint] | list[Joint]) -> Joint:
     trial = sample.thinned(_TRIAL_ROWS)
     return max((converged(start, trial, cycles=5) for start in starts), key=lambda joint: time_gain(joint, trial))
 
 
-def _grouped(gaussians: Gaussians, memberships: Floats, sample: Sample, count: int) -> Joint:
+def _grouped(gaussians: Gaussians, memberships: Floats, sample: TimedPoints, count: int) -> Joint:
     """Merge the components whose ratio is most nearly constant in time, until `count` are left."""
     counts = sample.block_sums(memberships).T @ sample.basis + 1e-9
     members = np.diag(counts.sum(1))
@@ -118,7 +118,7 @@ def _information(counts: Floats) -> Floats:
     return np.asarray(xlogy(counts, counts / counts.sum(-1, keepdims=True)).sum(-1))
 
 
-def _ratios_vary(joint: Joint, sample: Sample) -> bool:
+def _ratios_vary(joint: Joint, sample: TimedPoints) -> bool:
     """The paper's stopping rule, calibrated: no two sources may keep a constant ratio."""
     if np.nanmin(ratio_spreads(joint.knots)) < _LEAST_SPREAD:
         return False
@@ -137,12 +137,12 @@ def _ratios_vary(joint: Joint, sample: Sample) -> bool:
     )
 
 
-def _brief_memory(sample: Sample) -> float:
+def _brief_memory(sample: TimedPoints) -> float:
     """The lowest corner in the spectrum of noise that forgets within `_LONGEST_MEMORY`."""
     return max(min(sample.points.n_rows, 40_960) / (np.pi * _LONGEST_MEMORY), 12)
 
 
-def _stands_alone(larger: Joint, smaller: Joint, sample: Sample) -> bool:
+def _stands_alone(larger: Joint, smaller: Joint, sample: TimedPoints) -> bool:
     """Whether the extra source is more than a piece of another, or the place where two others overlap."""
     if len(larger.sources.owners) == len(larger):
         extra = larger.sources.n_parameters - smaller.sources.n_parameters
@@ -164,7 +164,7 @@ def _all_stay(joint: Joint, now: Points, later: Points) -> bool:
     return bool(((first * second).sum(1) > _LEAST_STAY * (first**2).sum(1)).all())
 
 
-def _peaks(joint: Joint, sample: Sample) -> int:
+def _peaks(joint: Joint, sample: TimedPoints) -> int:
     """How many groups of sources the valleys in the density part."""
     sources = joint.sources
     even = Mixture(sources.shares / len(sources), sources.gaussians)

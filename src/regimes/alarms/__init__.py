@@ -1,0 +1,1 @@
+"""Early warning: what is normal, and the alarms that later rows raise."""

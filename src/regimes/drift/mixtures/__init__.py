@@ -1,0 +1,1 @@
+"""Gaussian mixtures with missing values, fitted by EM."""

@@ -1,0 +1,1 @@
+"""Policker and Geva's algorithm and its two clusterers."""

@@ -1,0 +1,1 @@
+"""The sources' densities, and the search for their number and shapes."""

@@ -1,0 +1,1 @@
+"""The weights θ(t) of fixed sources, and their errors."""
