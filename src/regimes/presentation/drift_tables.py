@@ -8,6 +8,17 @@ from regimes.results.drift import Drift
 from regimes.results.outline import Outline
 
 EVERY_ROW_UP_TO = 1_000_000
+_ALARM_COLUMNS = {
+    "began": pl.Int64,
+    "certain": pl.Int64,
+    "source": pl.Int64,
+    "new": pl.Boolean,
+    "channel": pl.String,
+    "ended": pl.Int64,
+    "severity": pl.Float64,
+    "kind": pl.String,
+    "channels": pl.String,
+}
 
 
 def weights_table(drift: Drift, recording: Recording | None = None) -> pl.DataFrame:
@@ -44,10 +55,21 @@ def sources_table(drift: Drift) -> pl.DataFrame:
 def alarms_table(drift: Drift) -> pl.DataFrame:
     """A row for each alarm, with times where the recording has them and rows in the user's file."""
     table = pl.DataFrame(
-        [(alarm.began, alarm.certain, alarm.source, alarm.new, alarm.channel) for alarm in drift.alarms],
-        schema={"began": pl.Int64, "certain": pl.Int64, "source": pl.Int64, "new": pl.Boolean, "channel": pl.String},
-        orient="row",
+        [
+            {name: getattr(alarm, name) for name in _ALARM_COLUMNS}
+            | {"channels": ", ".join(f"{name} {share:.0%}" for name, share in alarm.channels)}
+            for alarm in drift.alarms
+        ],
+        schema=_ALARM_COLUMNS,
     )
-    marks = {event: drift.outline.marks_at(table[event].to_numpy()) for event in ("began", "certain")}
-    known = [column for column in ("time", "source_row") if column in drift.outline.marks.columns]
-    return table.with_columns(marks[event][column].alias(f"{event}_{column}") for column in known for event in marks)
+    return table.with_columns(
+        _marks(drift.outline, column, table[moment]).alias(f"{moment}_{column}")
+        for column in ("time", "source_row")
+        if column in drift.outline.marks.columns
+        for moment in ("began", "certain", "ended")
+    )
+
+
+def _marks(outline: Outline, column: str, rows: pl.Series) -> pl.Series:
+    """One column of the outline's marks at `rows`, null where the row is."""
+    return outline.marks_at(rows.fill_null(0).to_numpy())[column].scatter(rows.is_null().arg_true(), None)

@@ -59,18 +59,50 @@ class Source:
 
 @dataclass(frozen=True)
 class Alarm:
-    """The recording has left the behaviour of its reference period."""
+    """One trouble: the recording has left its normal behaviour in a new way, or much further than before.
+
+    Attributes
+    ----------
+    began : int
+        The likeliest first row of the trouble, as judged at `certain`.
+    certain : int
+        The row at which the alarm was raised. No later row had a part in raising it.
+    source : int or None
+        The source that gained most, or None where no source accounts for the change.
+    new : bool
+        Whether the change is toward something that the reference period did not hold.
+    channel : str
+        The channel with the largest share of the change.
+    ended : int or None
+        The first row at which the trouble was over; None if it still stands at the last row.
+    severity : float or None
+        The trouble's greatest size, as a multiple of the size that raises an alarm, so at least 1. None only in
+        alarms that a model file of format 1 holds.
+    kind : str
+        What the channel does, in plain words that follow its name, such as "too high" or "stuck".
+    channels : tuple of (str, float)
+        The channels that changed, each with its share of the change, largest first.
+
+    Examples
+    --------
+    >>> alarm = Alarm(500, 512, None, True, "flow", 640, 3.2, "too low", (("flow", 0.8), ("speed", 0.2)))
+    >>> alarm.title
+    'flow too low'
+    """
 
     began: int
-    """The likeliest first row of the drift, as judged at `certain`."""
     certain: int
-    """The row at which the alarm was raised. No later row had a part in raising it."""
     source: int | None
-    """The source that gained most, or None where no source accounts for the change."""
     new: bool
-    """Whether the drift is toward something that the reference period did not hold."""
     channel: str
-    """The channel that moved most."""
+    ended: int | None = None
+    severity: float | None = None
+    kind: str = "changed"
+    channels: tuple[tuple[str, float], ...] = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.channel} {self.kind}"
 
 
 @dataclass(frozen=True, eq=False)
