@@ -44,6 +44,7 @@ class Recording:
         elapsed: Floats | None = None,
         first_line: int | None = None,
         fillers: Sequence[str] = (),
+        annotations: pl.DataFrame | None = None,
     ) -> None:
         origins: dict[int, int] = {}
         if not isinstance(values, RowSource):
@@ -79,6 +80,8 @@ class Recording:
         """The line of the file, from 1, that holds source row 0, for text and spreadsheets."""
         self.fillers = tuple(fillers)
         """The `na_values` with which it was read. A model remembers them."""
+        self.annotations = annotations
+        """The file's own annotations, if it has any: `start_time`, `stop_time` and `name`, on the clock of `time`."""
         if source_rows is not None and len(source_rows) != self.n_rows:
             raise RegimesError(f"source_rows has {len(source_rows):,} entries for {self.n_rows:,} rows.")
         source_rows = None if source_rows is None else np.asarray(source_rows)

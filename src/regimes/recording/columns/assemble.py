@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from regimes.engine.source import ArraySource
+from regimes.recording.annotations import joined_annotations
 from regimes.recording.arrays import origin_note
 from regimes.recording.columns import screening
 from regimes.recording.columns.long_tables import SeriesError, series_columns, spread
@@ -80,6 +81,7 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
         other_columns={name: column for name, column in columns.items() if name not in channels},
         notes=[*notes, *screening.filler_notes(values, names)],
         name=name,
+        annotations=joined_annotations([table.annotations]),
     )
 
 
@@ -175,6 +177,8 @@ def plain_reasons(table: Table, options: Options, clock_columns: tuple[str, ...]
                 raise RegimesError(f"{name!r} cannot be a channel, as it does not hold numbers.")
         elif name in clock_columns:
             reasons[name] = screening.CLOCK
+        elif name in table.set_aside:
+            reasons[name] = table.set_aside[name]
         elif tells_time(column) or (not table.all_signals and is_numeric_clock(column, strictly=bool(clock_columns))):
             reasons[name] = screening.SECOND_CLOCK if clock_columns else "a clock that is not used"
         elif clock_columns and not table.all_signals and spells_time(column):

@@ -35,6 +35,10 @@ class Table:
     """Whether the format promises signals, so that a clean ramp is no counter."""
     flaws: Flaws | None = None
     """What was amiss in its text."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """Columns that the format knows to be no measurements, with the reason. They are channels only if asked for."""
+    annotations: pl.DataFrame | None = None
+    """As `Recording.annotations`."""
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -16,9 +16,9 @@ from typing import Any, BinaryIO, cast
 import polars as pl
 
 from regimes.recording.columns.table import Table, distinct_names
-from regimes.recording.formats.edf import read_edf
 from regimes.recording.formats.excel import read_excel
 from regimes.recording.formats.matrices import read_matlab, read_numpy
+from regimes.recording.formats.physiology.edf import read_edf
 from regimes.recording.options import Options, check_width
 from regimes.recording.text.delimited import read_delimited
 from regimes.runtime.errors import RegimesError

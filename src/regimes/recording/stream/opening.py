@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from regimes.engine.source import joined_extremes
+from regimes.recording.annotations import joined_annotations
 from regimes.recording.columns import screening
 from regimes.recording.columns.assemble import empty_row_notes
 from regimes.recording.columns.table import NoRowsError, Table
@@ -108,6 +109,7 @@ def _streamed(
         set_aside={name: reasons[name] for name in plan.types if name in reasons and name not in plan.clock_columns},
         notes=notes,
         name=name,
+        annotations=joined_annotations(found.annotations for found in surveys),
     )
     recording.extras = stream
     recording.other_types = {name: dtype for name, dtype in plan.types.items() if name in reasons}

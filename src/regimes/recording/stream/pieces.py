@@ -12,8 +12,8 @@ import polars as pl
 
 from regimes.recording.columns.table import NoRowsError, Table
 from regimes.recording.formats.detection import naming_damage, opened, read_table, stored_names, table_of_frame
-from regimes.recording.formats.edf import read_edf
 from regimes.recording.formats.frames import as_table, table_of_array
+from regimes.recording.formats.physiology.edf import read_edf
 from regimes.recording.options import Options
 from regimes.recording.text.delimited import read_lines
 from regimes.recording.text.dialect import Layout

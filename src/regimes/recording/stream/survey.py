@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from regimes.engine.sampling import spread_rows
 from regimes.engine.source import extremes_of
@@ -58,6 +59,7 @@ class Survey:
     """A few rows, in which to look for fillers."""
     untimed: int = 0
     timing: Timing | None = None
+    annotations: pl.DataFrame | None = None
 
 
 def survey(decoder: Decoder, n_sampled: int, member: Member) -> Survey:
@@ -83,4 +85,5 @@ def survey(decoder: Decoder, n_sampled: int, member: Member) -> Survey:
         rows.values[spread_rows(n_rows, n_sampled)],
         time.null_count(),
         timing,
+        table.annotations,
     )

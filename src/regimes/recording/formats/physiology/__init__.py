@@ -1,0 +1,1 @@
+"""Sampled signals with annotations, as EEG and ECG systems store them."""
