@@ -19,10 +19,10 @@ from benchmarks.finder.data import BEST_PEER_AND_GOAL, labelled
 from benchmarks.timing import equal_threads
 from regimes import Recording
 from regimes.finder import choice
-from regimes.finder.blocks import block_length, blocks_of
-from regimes.finder.calibration import encoder_for, sample_of
+from regimes.finder.candidates.survey import survey_of
 from regimes.finder.choice import Candidates, Judge
-from regimes.finder.survey import survey_of
+from regimes.finder.features.blocks import block_length, blocks_of
+from regimes.finder.features.calibration import encoder_for, sample_of
 
 SIMULATED = "simulated"
 REAL_SHARE = 0.3

@@ -10,14 +10,14 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from regimes import Recording
 from regimes.engine.passes import block_sums
 from regimes.engine.scaling import FAR_SCORE, RankScaling
-from regimes.finder.calibration import encoder_for, sample_of
+from regimes.finder.candidates.partition import best_edges, nested_groups
 from regimes.finder.choice import MEASURES, fitted_judge
-from regimes.finder.decoding import cheapest_path
-from regimes.finder.features import slopes_and_bends
-from regimes.finder.holes import fill_holes
-from regimes.finder.partition import best_edges, nested_groups
+from regimes.finder.features.calibration import encoder_for, sample_of
+from regimes.finder.features.holes import fill_holes
+from regimes.finder.features.moments import slopes_and_bends
+from regimes.finder.features.smoothing import Smoother, points_of
 from regimes.finder.rule import SWITCH
-from regimes.finder.windows import Smoother, points_of
+from regimes.finder.states.decoding import cheapest_path
 from regimes.metrics import ari
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")

@@ -7,7 +7,7 @@ import pytest
 
 import regimes
 from regimes import RegimesError, metrics
-from regimes.finder.weighing import nearest_mixture
+from regimes.finder.states.weights import nearest_mixture
 from regimes.presentation import exports
 
 FIT = "--method biclusts --window 60 --jump 20 --threshold 0.3 --delta 0.03"

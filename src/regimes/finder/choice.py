@@ -14,8 +14,8 @@ from typing import Self
 
 import numpy as np
 
-from regimes.finder.evidence import MOST_REGIMES, SPLIT_MEASURES, Tree
-from regimes.finder.levels import LEVEL_MEASURES
+from regimes.finder.candidates.time_scales import LEVEL_MEASURES
+from regimes.finder.candidates.trees import MOST_REGIMES, SPLIT_MEASURES, Tree
 from regimes.runtime.arrays import Floats, Ints
 
 MEASURES = (

@@ -7,13 +7,13 @@ import numpy as np
 
 from regimes.engine.rows import Rows, map_recordings
 from regimes.finder.choice import Judge
-from regimes.finder.labelling import labelled
 from regimes.finder.learning import Proposal, learn
 from regimes.finder.parts import Parts, parts_of
-from regimes.finder.placing import strengths_of
 from regimes.finder.portraits import Portraits, portraits_of
 from regimes.finder.rule import Rule
-from regimes.finder.runs import Runs
+from regimes.finder.states.boundaries import strengths_of
+from regimes.finder.states.labelling import labelled
+from regimes.finder.states.runs import Runs
 from regimes.results.regime import Episodes
 from regimes.results.segmentation import ScoreCurve, Segmentation
 from regimes.runtime.arrays import Floats, Ints

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from regimes.engine.rows import Rows
-from regimes.finder.blocks import block_length, blocks_of
-from regimes.finder.calibration import Sample, encoder_for, sample_of
+from regimes.finder.candidates.biclusters import subspace_regimes
+from regimes.finder.candidates.linearity import is_linear
+from regimes.finder.candidates.survey import ScaleSurvey, survey_of
+from regimes.finder.candidates.trees import Tree
 from regimes.finder.choice import Judge, choose
-from regimes.finder.evidence import Tree
-from regimes.finder.features import ViewEncoder
-from regimes.finder.linearity import is_linear
+from regimes.finder.features.blocks import block_length, blocks_of
+from regimes.finder.features.calibration import Excerpts, encoder_for, sample_of
+from regimes.finder.features.moments import ViewEncoder
 from regimes.finder.rule import Rule
-from regimes.finder.runs import run_edges
-from regimes.finder.subspace import subspace_regimes
-from regimes.finder.survey import Survey, survey_of
+from regimes.finder.states.runs import run_edges
 from regimes.finder.teaching import interior, taught_rule
 from regimes.runtime.arrays import Floats, Ints
 
@@ -32,7 +32,7 @@ _LEAST_ODDS, _SURE_ODDS = -1.5, 2.5
 class Proposal:
     """What one survey makes of the recordings."""
 
-    survey: Survey
+    survey: ScaleSurvey
     scores: Floats
     """The judge's, for each of the survey's candidates."""
     odds: float
@@ -78,7 +78,7 @@ def learn(recordings: Sequence[Rows], shortest: int, judge: Judge) -> tuple[Rule
     return taught_rule(best.survey, best.tree.level, best.labels, best.by_channel, shortest), best
 
 
-def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
+def _proposal(survey: ScaleSurvey, sample: Excerpts, judge: Judge) -> Proposal:
     scores = judge.scores(survey.candidates.measures)
     if biclusters := subspace_regimes(survey):
         labels = survey.block_labels(biclusters.tree, biclusters.labels)
@@ -95,13 +95,13 @@ def _proposal(survey: Survey, sample: Sample, judge: Judge) -> Proposal:
     return Proposal(survey, scores, odds, survey.trees[0], np.zeros(len(survey.kept), dtype=np.int64), False)
 
 
-def _explained_linearly(labels: Ints, survey: Survey, tree: Tree, sample: Sample) -> bool:
+def _explained_linearly(labels: Ints, survey: ScaleSurvey, tree: Tree, sample: Excerpts) -> bool:
     changing = np.flatnonzero(survey.changing[: survey.encoder.n_channels])
     inside = survey.row_labels(np.where(interior(labels, tree.level.step // 2), labels, -1), sample.rows)
     return is_linear(sample.values[:, changing], sample.edges, inside)
 
 
-def _without_brief_groups(labels: Ints, survey: Survey, tree: Tree) -> Ints:
+def _without_brief_groups(labels: Ints, survey: ScaleSurvey, tree: Tree) -> Ints:
     """A group is no regime if it is a brief event, or if its episodes are brief passages from one regime to another."""
     edges = run_edges(labels)
     lengths, owners = np.diff(edges), labels[edges[:-1]]

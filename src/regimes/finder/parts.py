@@ -7,12 +7,12 @@ import numpy as np
 
 from regimes.engine.passes import add_runs
 from regimes.engine.rows import Rows
-from regimes.finder.evidence import Tree
+from regimes.finder.candidates.partition import nested_groups
+from regimes.finder.candidates.trees import Tree
 from regimes.finder.learning import Proposal
-from regimes.finder.partition import nested_groups
-from regimes.finder.placing import placed
 from regimes.finder.rule import Profiles, Rule
-from regimes.finder.runs import Runs
+from regimes.finder.states.boundaries import placed
+from regimes.finder.states.runs import Runs
 from regimes.finder.teaching import interior, profiles_of
 from regimes.runtime.arrays import Ints
 

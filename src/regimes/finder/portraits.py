@@ -9,7 +9,7 @@ from scipy import fft
 
 from regimes.engine.passes import Chunk, map_runs
 from regimes.engine.rows import Rows
-from regimes.finder.runs import Runs
+from regimes.finder.states.runs import Runs
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.kernels import kernel
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from regimes.finder.features import ViewEncoder
+from regimes.finder.features.moments import ViewEncoder
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 

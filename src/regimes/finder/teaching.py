@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from regimes.engine.passes import add_runs
-from regimes.finder.decoding import cheapest_path
-from regimes.finder.levels import Level, changes_of, noise_weights, whitening
+from regimes.finder.candidates.biclusters import shared_channels
+from regimes.finder.candidates.survey import ScaleSurvey
+from regimes.finder.candidates.time_scales import TimeScale, changes_of, noise_weights, whitening
 from regimes.finder.rule import Lens, Profiles, Rule
-from regimes.finder.runs import run_edges
-from regimes.finder.subspace import shared_channels
-from regimes.finder.survey import Survey
+from regimes.finder.states.decoding import cheapest_path
+from regimes.finder.states.runs import run_edges
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 _MOST_POINTS = 0.95
@@ -38,7 +38,7 @@ class _Trial:
     """For each two regimes, how many radii one's centre lies from the other's."""
 
 
-def taught_rule(survey: Survey, level: Level, labels: Ints, by_channel: bool, shortest: int) -> Rule:
+def taught_rule(survey: ScaleSurvey, level: TimeScale, labels: Ints, by_channel: bool, shortest: int) -> Rule:
     """`labels` has one for each kept block, as found at `level`. A finer rule has sharper episodes and less delay."""
     inside, alone = interior(labels, level.step) & (labels >= 0), labels.max() == 0
 
@@ -85,7 +85,7 @@ def interior(labels: Ints, margin: int) -> Bools:
     return np.asarray((places >= margins) & (places < np.repeat(lengths, lengths) - margins))
 
 
-def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools) -> Profiles:
+def profiles_of(survey: ScaleSurvey, lens: Lens, labels: Ints, inside: Bools) -> Profiles:
     """Every label from 0 must be `inside`."""
     points = survey.points[lens.step]
     edges = run_edges(np.where(inside, labels, -1))
@@ -110,7 +110,7 @@ def profiles_of(survey: Survey, lens: Lens, labels: Ints, inside: Bools) -> Prof
     return Profiles(rows, centres + survey.centre, np.maximum(scatter, floor / 2), wander, shared)
 
 
-def _rule(survey: Survey, level: Level, labels: Ints, inside: Bools, step: int, by_channel: bool) -> Rule:
+def _rule(survey: ScaleSurvey, level: TimeScale, labels: Ints, inside: Bools, step: int, by_channel: bool) -> Rule:
     encoder, layout, points = survey.encoder, survey.encoder.layout, survey.points[step]
     weights = noise_weights(np.abs(changes_of(points)).mean(0) ** 2) ** 2
     steadiness = np.ones(len(layout.starts), dtype=np.float32)

@@ -4,9 +4,9 @@ from math import floor, isnan, log10
 
 import numpy as np
 
+from regimes.finder.candidates.biclusters import SHARED
 from regimes.finder.portraits import QUANTILES, Portraits, pooled
 from regimes.finder.rule import Lens, Profiles
-from regimes.finder.subspace import SHARED
 from regimes.results.outline import Outline
 from regimes.results.regime import Trait
 from regimes.runtime.arrays import Floats

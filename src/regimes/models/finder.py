@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from regimes.finder.choice import fitted_judge
-from regimes.finder.decoding import LiveLabeller
 from regimes.finder.fitted import Fitted, all_labelled, episodes_of, fit, segmentations_of
-from regimes.finder.labelling import labelled
 from regimes.finder.rule import Rule
+from regimes.finder.states.decoding import LiveLabeller
+from regimes.finder.states.labelling import labelled
+from regimes.finder.states.weights import mixtures
 from regimes.finder.traits import traits_of
 from regimes.finder.tried import TriedRule
-from regimes.finder.weighing import mixtures
 from regimes.live.tracking import BlockTracker, LastingTracker, Tracker
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import minimum_rows

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from regimes.finder.features import ViewEncoder
+from regimes.finder.features.moments import ViewEncoder
 from regimes.finder.fitted import Fitted
 from regimes.finder.parts import Parts
 from regimes.finder.portraits import QUANTILES, Portraits
 from regimes.finder.rule import Lens, Profiles, Rule
-from regimes.finder.runs import Runs
+from regimes.finder.states.runs import Runs
 from regimes.models.finder import RegimeFinder
 from regimes.persistence import common
 from regimes.persistence.schema import MAX_ROWS, Kind, Stored, require, require_finite, require_shapes, require_within

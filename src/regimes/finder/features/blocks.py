@@ -7,7 +7,7 @@ import numpy as np
 
 from regimes.engine.passes import block_sums, grid_edges
 from regimes.engine.rows import Rows, offsets_of
-from regimes.finder.features import ViewEncoder
+from regimes.finder.features.moments import ViewEncoder
 from regimes.runtime.arrays import Floats, Ints
 
 _USUAL_BLOCKS, _MOST_BLOCKS, _FEWEST_BLOCKS = 1280, 4096, 256

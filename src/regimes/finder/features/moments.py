@@ -75,7 +75,7 @@ class ViewEncoder:
         return np.hstack([part.swapaxes(0, 1).reshape(n_blocks, -1) for part in (own, shared)])
 
     @cached_property
-    def layout(self) -> "Layout":
+    def layout(self) -> "FeatureLayout":
         n_views = len(self.dilations)
         widths = [VALUE_WIDTH, *[VIEW_WIDTH] * n_views] * self.n_channels + [PAIR_WIDTH] * n_views * len(self.pairs)
         starts = np.cumsum([0, *widths])
@@ -85,11 +85,11 @@ class ViewEncoder:
         views = np.array([*range(-1, n_views)] * self.n_channels + [*range(n_views)] * len(self.pairs))
         sums = np.concatenate([np.arange(start + 1, stop) for start, stop in pairwise(starts)])
         part = np.searchsorted(starts, sums, side="right") - 1
-        return Layout(sums, starts[part], groups[part], views[part], sums - starts[part] - 1)
+        return FeatureLayout(sums, starts[part], groups[part], views[part], sums - starts[part] - 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class FeatureLayout:
     """Where each feature lies among the totals, and what it measures."""
 
     sums: Ints

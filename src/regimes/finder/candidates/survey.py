@@ -5,21 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from regimes.finder.blocks import Blocks
+from regimes.finder.candidates.time_scales import level_of, steps_for
+from regimes.finder.candidates.trees import Tree, tree_of
 from regimes.finder.choice import Candidates, candidates_of
-from regimes.finder.evidence import Tree, tree_of
-from regimes.finder.features import ViewEncoder
-from regimes.finder.holes import fill_holes, learnable, long_hole
-from regimes.finder.levels import level_of, steps_for
-from regimes.finder.screening import changing
-from regimes.finder.windows import points_of
+from regimes.finder.features.blocks import Blocks
+from regimes.finder.features.holes import fill_holes, learnable, long_hole
+from regimes.finder.features.moments import ViewEncoder
+from regimes.finder.features.screening import changing
+from regimes.finder.features.smoothing import points_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.progress import tracked
 from regimes.runtime.threads import thread_map
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class ScaleSurvey:
     encoder: ViewEncoder
     blocks: Blocks
     kept: Ints
@@ -50,7 +50,7 @@ class Survey:
         return np.where((places >= 0) & (rows < (offsets + blocks.stops[kept])[places]), block_labels[places], -1)
 
 
-def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int) -> Survey:
+def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int) -> ScaleSurvey:
     """Time scales that are much finer than `shortest` rows are passed over."""
     layout = encoder.layout
     kept = np.flatnonzero(learnable(blocks.means[:, layout.starts[: encoder.n_channels]], long_hole(blocks.length)))
@@ -74,4 +74,4 @@ def survey_of(blocks: Blocks, encoder: ViewEncoder, shortest: int) -> Survey:
         return tree_of(level, starts, layout.views[live] < 0)
 
     trees = tuple(tracked("Comparing time scales", thread_map(grown, steps), len(steps)))
-    return Survey(encoder, blocks, kept, filled, centre, points, moves, live, starts, trees, candidates_of(trees))
+    return ScaleSurvey(encoder, blocks, kept, filled, centre, points, moves, live, starts, trees, candidates_of(trees))

@@ -13,9 +13,9 @@ from numpy.polynomial.chebyshev import chebfit
 from scipy.optimize import nnls
 
 from regimes.engine.rows import Rows
-from regimes.finder.blocks import streamed_means
+from regimes.finder.features.blocks import streamed_means
+from regimes.finder.features.smoothing import POINTS_A_SAMPLE
 from regimes.finder.rule import Rule
-from regimes.finder.windows import POINTS_A_SAMPLE
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.blas import serial_blas
 

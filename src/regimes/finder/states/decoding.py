@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from regimes.finder.features.smoothing import Smoother
 from regimes.finder.rule import SWITCH, Rule
-from regimes.finder.windows import Smoother
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.finder.windows import points_of
+from regimes.finder.features.smoothing import points_of
 from regimes.runtime.arrays import Floats, Ints
 
 LEVEL_MEASURES = ("points", "step", "noise", "slow_share", "noise_directions", "directions")
@@ -15,7 +15,7 @@ _FEWEST_POINTS = 14
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class TimeScale:
     step: int
     """Blocks from one point to the next."""
     points: Floats
@@ -39,7 +39,7 @@ def steps_for(n_blocks: int) -> list[int]:
     return [1 << power for power in reversed(range(max(n_blocks // _FEWEST_POINTS, 1).bit_length()))]
 
 
-def level_of(blocks: Floats, features: Floats, starts: Ints, step: int) -> Level:
+def level_of(blocks: Floats, features: Floats, starts: Ints, step: int) -> TimeScale:
     """`blocks` holds centred features, and `features` their points, which are changed in place.
 
     The features of each channel or pair begin at one of `starts`.
@@ -60,7 +60,7 @@ def level_of(blocks: Floats, features: Floats, starts: Ints, step: int) -> Level
     spreads = (_effective_count(changes @ projection), _effective_count(points))
     measures = np.log([min(len(points), 1000), min(step, 4), noise.mean() + 1e-7, slow / fast, *spreads])
     finer = points_of(blocks @ projection, max(step // 4, 1)).astype(np.float64)
-    return Level(step, points, finer, projection, loadings, weights, steadiness, measures)
+    return TimeScale(step, points, finer, projection, loadings, weights, steadiness, measures)
 
 
 def noise_weights(variances: Floats) -> Floats:

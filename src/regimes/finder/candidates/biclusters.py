@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from regimes.finder.evidence import Tree
-from regimes.finder.likeness import Likeness, likeness_of
-from regimes.finder.runs import run_edges
-from regimes.finder.survey import Survey
+from regimes.finder.candidates.likeness import Likeness, likeness_of
+from regimes.finder.candidates.survey import ScaleSurvey
+from regimes.finder.candidates.trees import Tree
+from regimes.finder.states.runs import run_edges
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 _FEWEST_SEGMENTS, _MOST_SEGMENTS, _FEWEST_POINTS, _FEWEST_BLOCKS = 8, 160, 4, 8
@@ -34,7 +34,7 @@ class Biclusters:
     evidence: float
 
 
-def subspace_regimes(survey: Survey) -> Biclusters | None:
+def subspace_regimes(survey: ScaleSurvey) -> Biclusters | None:
     """The best of any time scale, if channels that change freely would otherwise hide the regimes."""
     channels = _live_channels(survey)
     if not 3 <= len(channels) <= _MOST_CHANNELS:
@@ -43,7 +43,7 @@ def subspace_regimes(survey: Survey) -> Biclusters | None:
     return max(filter(None, found), key=lambda each: each.evidence, default=None)
 
 
-def shared_channels(survey: Survey, labels: Ints) -> Floats:
+def shared_channels(survey: ScaleSurvey, labels: Ints) -> Floats:
     """Regimes × channels: the log-odds that the episodes agree there. `labels` are -1 near a boundary."""
     edges, channels = run_edges(labels), _live_channels(survey)
     episodes = np.flatnonzero((labels[edges[:-1]] >= 0) & (np.diff(edges) >= 2))[:_MOST_SEGMENTS]
@@ -58,14 +58,14 @@ def shared_channels(survey: Survey, labels: Ints) -> Floats:
     return np.maximum(shared, 0)
 
 
-def _live_channels(survey: Survey) -> Ints:
+def _live_channels(survey: ScaleSurvey) -> Ints:
     """Those that change × their features."""
     layout = survey.encoder.layout
     own = survey.live[layout.groups[survey.live] < survey.encoder.n_channels]
     return own.reshape(-1, np.count_nonzero(layout.groups == 0))
 
 
-def _of_tree(survey: Survey, tree: Tree, channels: Ints) -> Biclusters | None:
+def _of_tree(survey: ScaleSurvey, tree: Tree, channels: Ints) -> Biclusters | None:
     step = tree.level.step
     edges = np.minimum(tree.edges * step, len(survey.kept))
     lengths = np.diff(edges)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regimes.finder.features import Layout
+from regimes.finder.features.moments import FeatureLayout
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 _LAG = 4
@@ -10,7 +10,7 @@ _EXCESS = 2.2
 """White noise stays below this, in all but about one channel in a thousand."""
 
 
-def changing(points_by_step: dict[int, Floats], layout: Layout, reaches: Ints) -> Bools:
+def changing(points_by_step: dict[int, Floats], layout: FeatureLayout, reaches: Ints) -> Bools:
     """For each channel and pair, whether its centred features vary beyond their noise at some time scale.
 
     `reaches` gives, for each feature, the blocks over which its view alone makes neighbours alike.

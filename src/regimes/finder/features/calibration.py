@@ -9,7 +9,7 @@ from regimes.engine.passes import Chunk, map_runs
 from regimes.engine.rows import Rows, offsets_of
 from regimes.engine.sampling import spread_rows
 from regimes.engine.scaling import RankScaling
-from regimes.finder.features import ViewEncoder, reach_of, slopes_and_bends
+from regimes.finder.features.moments import ViewEncoder, reach_of, slopes_and_bends
 from regimes.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS, _SAMPLE_VALUES = 1 << 15, 1 << 22
@@ -25,7 +25,7 @@ def _dilations(n_rows: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Excerpts:
     values: Floats
     """Rows × channels."""
     edges: Ints
@@ -35,9 +35,9 @@ class Sample:
     dilations: Ints
 
 
-def sample_of(recordings: Sequence[Rows]) -> Sample:
+def sample_of(recordings: Sequence[Rows]) -> Excerpts:
     dilations = _dilations(max(stop - start for recording in recordings for start, stop in recording.stretches))
-    return Sample(*_excerpts(recordings, dilations), dilations)
+    return Excerpts(*_excerpts(recordings, dilations), dilations)
 
 
 def _excerpts(recordings: Sequence[Rows], dilations: Ints) -> tuple[Floats, Ints, Ints]:
@@ -61,7 +61,7 @@ def unbroken_runs(values: Floats, chunk: Chunk) -> list[Floats]:
     return np.split(np.array(values), chunk.gaps)
 
 
-def encoder_for(excerpts: Sample) -> ViewEncoder:
+def encoder_for(excerpts: Excerpts) -> ViewEncoder:
     sample, stretches, dilations = excerpts.values, excerpts.edges, excerpts.dilations
     ranks = RankScaling.of(sample[:: 1 + 2 * (len(sample) // (2 * SAMPLE_ROWS))])
     scores = ranks.apply(sample)

@@ -6,9 +6,9 @@ import numpy as np
 
 from regimes.engine.passes import CHUNK_VALUES, Chunk, map_runs
 from regimes.engine.rows import Rows
-from regimes.finder.features import Layout
+from regimes.finder.features.moments import FeatureLayout
 from regimes.finder.rule import Rule
-from regimes.finder.runs import Runs
+from regimes.finder.states.runs import Runs
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
@@ -46,7 +46,7 @@ def placed(recording: Rows, rule: Rule, runs: Runs, reach: int, shortest: int, w
     return replace(runs.started_at(starts), strengths=strengths)
 
 
-def strengths_of(changes: Floats, layout: Layout) -> Floats:
+def strengths_of(changes: Floats, layout: FeatureLayout) -> Floats:
     """From 0 to 1, for changes × features. Low moments count most, so that it rises with the size of a step."""
     of_values = np.where((layout.moments >= 1) & (layout.moments <= 8), 1 / np.maximum(layout.moments, 1) ** 2, 0)
     weights = np.where(layout.views < 0, of_values, 0.25 / (1 + layout.views.max()))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.finder.levels import Level, changes_of
-from regimes.finder.partition import best_edges, nested_groups, segment_means, without_blurs
+from regimes.finder.candidates.partition import best_edges, nested_groups, segment_means, without_blurs
+from regimes.finder.candidates.time_scales import TimeScale, changes_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
@@ -25,7 +25,7 @@ SPLIT_MEASURES = (
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    level: Level
+    level: TimeScale
     edges: Ints
     """Of the segments, in points."""
     groups: Ints
@@ -38,7 +38,7 @@ class Tree:
     """For each cut, the logarithm of the scatter that it leaves, over the total and over the noise."""
 
 
-def tree_of(level: Level, starts: Ints, of_values: Bools) -> Tree:
+def tree_of(level: TimeScale, starts: Ints, of_values: Bools) -> Tree:
     points = level.points
     total = float((points**2).sum()) + 1e-12
     noise = max(float(np.median((changes_of(points) ** 2).sum(1))) / 2, 1e-4 * total / len(points))
@@ -69,7 +69,7 @@ def tree_of(level: Level, starts: Ints, of_values: Bools) -> Tree:
     return Tree(level, edges, groups, np.column_stack(measures), entropies, unexplained)
 
 
-def _in_features(changes: Floats, level: Level, starts: Ints, of_values: Bools) -> Floats:
+def _in_features(changes: Floats, level: TimeScale, starts: Ints, of_values: Bools) -> Floats:
     squares = changes**2 + 1e-12
     weighted = squares * level.weights**2
     shares = weighted / weighted.sum(1, keepdims=True)

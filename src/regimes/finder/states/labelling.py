@@ -8,13 +8,13 @@ import numpy as np
 
 from regimes.engine.passes import grid_edges
 from regimes.engine.rows import Rows
-from regimes.finder.blocks import streamed_means
-from regimes.finder.decoding import cheapest_path
-from regimes.finder.holes import long_hole
-from regimes.finder.placing import placed
+from regimes.finder.features.blocks import streamed_means
+from regimes.finder.features.holes import long_hole
+from regimes.finder.features.smoothing import Smoother
 from regimes.finder.rule import Lens, Rule, chances
-from regimes.finder.runs import Runs, run_edges
-from regimes.finder.windows import Smoother
+from regimes.finder.states.boundaries import placed
+from regimes.finder.states.decoding import cheapest_path
+from regimes.finder.states.runs import Runs, run_edges
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.blas import serial_blas
 

@@ -1,0 +1,1 @@
+"""Possible groupings of the rows into regimes, at many time scales."""

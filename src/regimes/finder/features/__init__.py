@@ -1,0 +1,1 @@
+"""What the finder measures in blocks of rows."""
