@@ -92,7 +92,7 @@ def test_indicators_follow_a_table_that_is_out_of_time_order(frame, matrix):
 def test_traits_are_in_the_users_units(matrix):
     (regime,) = Plaid(scaling="zscore", max_regimes=1).fit(100 * matrix).regimes_
     for trait in regime.traits:
-        level, low, _, high = trait.description.split()
+        level, *_, low, _, high = trait.description.split()
         assert level == "high,"
         assert 780 < float(low) < float(high) < 820
 

@@ -96,7 +96,7 @@ def test_a_filler_does_not_define_every_source():
     X[4500:, 1] = 65535
     descriptions = [source.description for source in DriftModel(4).fit(X).sources_]
     assert descriptions[0].startswith("x0 low")
-    assert any(description.startswith("x1 high, 65535") for description in descriptions)
+    assert any(description.startswith("x1 high, constant, 65,535") for description in descriptions)
 
 
 def test_a_channel_that_differs_only_by_its_filler_describes_no_other_source():
@@ -134,7 +134,7 @@ def test_sources_that_differ_only_in_rhythm():
     model = DriftModel().fit(X)
     assert model.drift_.features == "rhythm"
     assert error(model, theta) < 0.08
-    assert ["fast" in source.description for source in model.sources_] == [True, False]
+    assert ["rough" in source.description for source in model.sources_] == [True, False]
     assert DriftModel(features="level").fit(X).n_sources_ == 1
 
 

@@ -23,7 +23,7 @@ def test_regimes_are_described_in_the_users_units(workout):
     assert words[0, "HR"].startswith("low")
     assert words[2, "HR"].startswith("high, 15")
     assert words[2, "HR"].endswith("bpm")
-    assert "rhythmic, period 0.55 s" in words[2, "acc_z"]
+    assert "rhythmic, 1.8 Hz" in words[2, "acc_z"]
     assert "hiss" not in model.channels_["channel"]
 
 

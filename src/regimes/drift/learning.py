@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from regimes.drift.composite import CompositeSource
-from regimes.drift.describe import describe
 from regimes.drift.features.feature_map import (
     MAX_LEVEL_FEATURES,
     MAX_RHYTHM_FEATURES,
@@ -17,6 +16,7 @@ from regimes.drift.features.feature_map import (
 )
 from regimes.drift.features.rank_test import block_means, drift_rank, slow_part
 from regimes.drift.features.sample import RowSample
+from regimes.drift.sources.descriptions import describe
 from regimes.drift.sources.joint_em import Joint, TimedPoints, converged
 from regimes.drift.sources.search import Cells, count_by_rank, fit_sources, with_hidden_sources
 from regimes.drift.sources.shapes import dependence, shared_shape_if_it_fits

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from regimes.drift.describe import describe
 from regimes.drift.features.sample import RowSample
+from regimes.drift.sources.descriptions import describe
 from regimes.drift.weights.scoring import weight_grid
 from regimes.drift.weights.smoothing import Observations, contrasts, smooth
 from regimes.engine.passes import grid_edges

@@ -38,7 +38,7 @@ def percent(share: float) -> str:
 
 
 def definition(regime: Regime, most: int | None = None) -> str:
-    """The channels that define a regime and how: "HR high, 152 to 171; acc_z rhythmic, period 0.55 s"."""
+    """The channels that define a regime and how: "HR high, 152 to 171; acc_z rhythmic, 1.8 Hz"."""
     described = any(trait.description for trait in regime.traits)
     shown = regime.traits[:most] if described else regime.traits[: most and 5 * most]
     words = [f"{trait.channel} {trait.description}".strip() for trait in shown]

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from regimes.drift.composite import CompositeSource
-from regimes.drift.describe import describe
 from regimes.drift.features.feature_map import Features
 from regimes.drift.features.sample import RowSample
 from regimes.drift.learning import SourceFit, by_time
@@ -19,6 +18,7 @@ from regimes.drift.mixtures.mixture import Mixture
 from regimes.drift.paper.annealing import annealing_partitions
 from regimes.drift.paper.uofc import uofc_partitions
 from regimes.drift.sources.densities import Sources
+from regimes.drift.sources.descriptions import describe
 from regimes.drift.weights.scoring import probe_likelihoods
 from regimes.engine.passes import Chunk, block_sums
 from regimes.engine.rows import Rows
