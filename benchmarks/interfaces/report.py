@@ -20,8 +20,8 @@ from regimes.app.data import Data, Source
 from regimes.app.methods import METHODS
 from regimes.app.runs import Run
 from regimes.presentation import pages
+from regimes.presentation.figures.finding.timeline import sketch, timeline
 from regimes.presentation.figures.spec import as_json
-from regimes.presentation.figures.timeline import sketch, timeline
 from regimes.presentation.pages.content import regime_cards
 from regimes.presentation.summary import headline
 

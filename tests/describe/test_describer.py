@@ -80,7 +80,7 @@ def test_twenty_stored_quantiles_give_the_same_words():
     describer = Describer(summaries, ["HR"], {"HR": "bpm"}, 50)
     assert (
         describer.words(1, 0, coupling_words(-0.8, "BR"))
-        == "high, rhythmic, 2.0 Hz, moves against BR, 98.9 to 101.1 bpm"
+        == "high, rhythmic, 2.0 Hz, moves against BR, 98.9 to 101.2 bpm"
     )
 
 

@@ -6,13 +6,13 @@ import pytest
 import regimes
 from regimes import Recording, RegimesError
 from regimes.engine.source import RowSource, Span
-from regimes.presentation.figures.channels import marked_channels, overlaid_channels, stacked_channels
-from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.finding.timeline import sketch
 from regimes.presentation.figures.gallery import KINDS, Gallery
-from regimes.presentation.figures.scatter import scatter
+from regimes.presentation.figures.series.channels import marked_channels, overlaid_channels, stacked_channels
+from regimes.presentation.figures.series.envelope import Envelope
+from regimes.presentation.figures.series.scatter import scatter
 from regimes.presentation.figures.spec import as_figure, as_json
 from regimes.presentation.figures.style import colour
-from regimes.presentation.figures.timeline import sketch
 from regimes.presentation.report import finding_report
 from regimes.results.finding import Finding
 from regimes.results.regime import Episode, Episodes, Regime, Trait

@@ -10,13 +10,13 @@ from regimes import Recording
 from regimes.engine.source import Span
 from regimes.presentation.figures import envelope as envelopes
 from regimes.presentation.figures import scatter as scatters
-from regimes.presentation.figures.coverage import Coverage
-from regimes.presentation.figures.dynamics import transition_counts
-from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import scale_of
-from regimes.presentation.figures.portraits import density
-from regimes.presentation.figures.samples import Samples
-from regimes.presentation.figures.scatter import Box, points_in
+from regimes.presentation.figures.finding.close_ups import density
+from regimes.presentation.figures.finding.coverage import Coverage
+from regimes.presentation.figures.finding.dynamics import transition_counts
+from regimes.presentation.figures.finding.samples import Samples
+from regimes.presentation.figures.series.envelope import Envelope
+from regimes.presentation.figures.series.lanes import scale_of
+from regimes.presentation.figures.series.scatter import Box, points_in
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.results.finding import Finding
 from regimes.results.regime import Episode, Regime, Trait

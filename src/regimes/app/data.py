@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from regimes.app.steps import Step
 from regimes.engine.source import Span
-from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.series.envelope import Envelope
 from regimes.recording import Recording, read
 from regimes.recording.overview import overview
 from regimes.simulate import example

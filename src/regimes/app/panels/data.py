@@ -17,9 +17,9 @@ from regimes.app.entries import Entries
 from regimes.app.fields import READING, in_page_words
 from regimes.app.panels.frame import open_source
 from regimes.engine.source import Span
-from regimes.presentation.figures.channels import overlaid_channels, stacked_channels
-from regimes.presentation.figures.lanes import MOST_LANES
-from regimes.presentation.figures.scatter import Box, scatter
+from regimes.presentation.figures.series.channels import overlaid_channels, stacked_channels
+from regimes.presentation.figures.series.lanes import MOST_LANES
+from regimes.presentation.figures.series.scatter import Box, scatter
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import blank
 from regimes.presentation.pages.content import Table, columns_table, extent, first_rows

@@ -15,10 +15,10 @@ from regimes.app.history import Event
 from regimes.app.panels import analysis
 from regimes.app.runs import Run
 from regimes.engine.source import Span
+from regimes.presentation.figures.finding.timeline import sketch, timeline
 from regimes.presentation.figures.gallery import Gallery, among, largest
-from regimes.presentation.figures.lanes import MOST_LANES
+from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.timeline import sketch, timeline
 from regimes.presentation.pages.content import CAPTIONS, Table, regime_cards
 from regimes.presentation.report import first_episodes
 from regimes.presentation.summary import definition, headline

@@ -17,10 +17,10 @@ from regimes.app.history import Event
 from regimes.app.panels.data import heading
 from regimes.app.steps import SCALINGS, STEPS, step_in
 from regimes.engine.source import Span
-from regimes.presentation.figures.channels import marked_channels, stacked_channels
-from regimes.presentation.figures.envelope import Envelope
 from regimes.presentation.figures.gallery import among
-from regimes.presentation.figures.lanes import MOST_LANES
+from regimes.presentation.figures.series.channels import marked_channels, stacked_channels
+from regimes.presentation.figures.series.envelope import Envelope
+from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.recording_files import write_recording
 from regimes.presentation.summary import counted

@@ -11,10 +11,10 @@ from regimes.app.panels import analysis
 from regimes.app.panels.data import ZOOM_HINT
 from regimes.app.runs import Run
 from regimes.engine.source import Span
-from regimes.presentation.figures.channels import stacked_channels
 from regimes.presentation.figures.gallery import among
-from regimes.presentation.figures.lanes import MOST_LANES
-from regimes.presentation.figures.scores import scores
+from regimes.presentation.figures.series.channels import stacked_channels
+from regimes.presentation.figures.series.lanes import MOST_LANES
+from regimes.presentation.figures.series.scores import scores
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.pages.content import CAPTIONS, Table
 from regimes.presentation.summary import counted

@@ -7,10 +7,10 @@ import numpy as np
 
 from regimes.engine.source import Span
 from regimes.presentation.drift_summary import direction
-from regimes.presentation.figures.channel_map import categories
-from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.finding.channel_map import categories
 from regimes.presentation.figures.gallery import among
-from regimes.presentation.figures.lanes import channel_lanes, lane_height, runs_off_screen, stacked
+from regimes.presentation.figures.series.envelope import Envelope
+from regimes.presentation.figures.series.lanes import channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import (
     ALARM,

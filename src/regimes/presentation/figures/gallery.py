@@ -5,14 +5,14 @@ from functools import cached_property
 from itertools import zip_longest
 
 from regimes.engine.source import Span
-from regimes.presentation.figures import channel_map, dynamics, portraits
-from regimes.presentation.figures.envelope import POINTS, Envelope
-from regimes.presentation.figures.lanes import MOST_LANES
-from regimes.presentation.figures.samples import Samples
-from regimes.presentation.figures.scores import scores
+from regimes.presentation.figures.finding import channel_map, close_ups, dynamics
+from regimes.presentation.figures.finding.samples import Samples
+from regimes.presentation.figures.finding.timeline import timeline
+from regimes.presentation.figures.series.envelope import POINTS, Envelope
+from regimes.presentation.figures.series.lanes import MOST_LANES
+from regimes.presentation.figures.series.scores import scores
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import blank
-from regimes.presentation.figures.timeline import timeline
 from regimes.presentation.summary import counted
 from regimes.recording import Recording
 from regimes.results.finding import Finding
@@ -41,9 +41,9 @@ class Gallery:
             case "map":
                 return channel_map.channel_map(self.regimes, self.map_channels, self._samples)
             case "densities":
-                return portraits.densities(self.regimes, self._samples, self.recordings)
+                return close_ups.densities(self.regimes, self._samples, self.recordings)
             case "excerpts":
-                return portraits.excerpts(self.regimes, self._samples, self.recordings)
+                return close_ups.excerpts(self.regimes, self._samples, self.recordings)
             case "transitions":
                 return dynamics.transitions(self.finding, self.regimes)
             case "durations":
@@ -76,7 +76,7 @@ class Gallery:
     @cached_property
     def _samples(self) -> Samples:
         known = self.recordings[0].channels
-        close_up = [channel for regime in self.regimes for channel in portraits.portrayed(regime, known)]
+        close_up = [channel for regime in self.regimes for channel in close_ups.close_up_channels(regime, known)]
         return Samples.of(self.recordings, self.regimes, list(dict.fromkeys([*self.map_channels, *close_up])))
 
 

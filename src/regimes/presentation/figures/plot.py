@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from regimes.engine.source import Span
 from regimes.presentation.figures import drift as drift_figures
 from regimes.presentation.figures.gallery import Gallery
-from regimes.presentation.figures.lanes import MOST_LANES
+from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import as_figure
 from regimes.recording import Recording, as_recordings
 from regimes.results.drift import Drift

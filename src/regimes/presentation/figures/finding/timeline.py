@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from regimes.engine.source import Span
-from regimes.presentation.figures.coverage import Coverage, Stays
-from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import ROOM, channel_lanes, lane_height, runs_off_screen, stacked
+from regimes.presentation.figures.finding.coverage import Coverage, Stays
+from regimes.presentation.figures.series.envelope import Envelope
+from regimes.presentation.figures.series.lanes import ROOM, channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, colour, faded, figure, ink_on, label, legend_above
 from regimes.presentation.figures.time_axis import TimeAxis

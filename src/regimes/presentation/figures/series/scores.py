@@ -3,8 +3,8 @@
 import numpy as np
 
 from regimes.engine.source import Span
-from regimes.presentation.figures.envelope import POINTS, zigzag
-from regimes.presentation.figures.lanes import MOST_LANES, Lane, lane_height, stacked
+from regimes.presentation.figures.series.envelope import POINTS, zigzag
+from regimes.presentation.figures.series.lanes import MOST_LANES, Lane, lane_height, stacked
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import ALARM, blank, faded, figure
 from regimes.presentation.figures.time_axis import TimeAxis

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from regimes.engine.sampling import spread_rows
-from regimes.presentation.figures.channel_map import categories
-from regimes.presentation.figures.coverage import Stays
+from regimes.presentation.figures.finding.channel_map import categories
+from regimes.presentation.figures.finding.coverage import Stays
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, blank, colour, faded, figure, label
 from regimes.presentation.figures.time_axis import TimeAxis

@@ -5,9 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from regimes.presentation.figures.envelope import Envelope
-from regimes.presentation.figures.lanes import Lane, channel_lanes, lane_height, runs_off_screen, scale_of, stacked
-from regimes.presentation.figures.scores import boundary_marks
+from regimes.presentation.figures.series.envelope import Envelope
+from regimes.presentation.figures.series.lanes import (
+    Lane,
+    channel_lanes,
+    lane_height,
+    runs_off_screen,
+    scale_of,
+    stacked,
+)
+from regimes.presentation.figures.series.scores import boundary_marks
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import axis, colour, compact, figure, label, legend_above
 from regimes.presentation.figures.time_axis import TimeAxis

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import ALARM, INK, MUTED, RULE, axis, compact, label, number, with_unit
 from regimes.runtime.arrays import Floats

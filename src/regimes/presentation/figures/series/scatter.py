@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regimes.engine.passes import CHUNK_VALUES, Chunk, map_chunks
-from regimes.presentation.figures.envelope import Envelope
+from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import (
     MUTED,

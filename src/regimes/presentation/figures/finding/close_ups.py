@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from regimes.presentation.figures.lanes import scale_of
-from regimes.presentation.figures.samples import Samples
+from regimes.presentation.figures.finding.samples import Samples
+from regimes.presentation.figures.series.lanes import scale_of
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import (
     GREY,
@@ -34,7 +34,7 @@ Panel = tuple[list[Spec], Spec, Spec]
 """Traces, x axis and y axis."""
 
 
-def portrayed(regime: Regime, channels: Sequence[str]) -> Sequence[str]:
+def close_up_channels(regime: Regime, channels: Sequence[str]) -> Sequence[str]:
     """The channels on which a regime is shown: the first of the recording's, if none sets it apart."""
     return (regime.channels or channels)[:CHANNELS_EACH]
 
@@ -117,7 +117,7 @@ def _grid(regimes: Sequence[Regime], recording: Recording, panel: Callable[[Regi
     if not regimes:
         return blank("No regime to show.")
     height = _ROW_PIXELS * len(regimes)
-    columns = max(len(portrayed(regime, recording.channels)) for regime in regimes)
+    columns = max(len(close_up_channels(regime, recording.channels)) for regime in regimes)
     traces, notes = [], []
     axes: Spec = {}
     for row, regime in enumerate(regimes):
@@ -125,7 +125,7 @@ def _grid(regimes: Sequence[Regime], recording: Recording, panel: Callable[[Regi
         title = f"<span style='color:{colour(regime.id)}'>■</span> <b>{wrapped(regime.title, 13, 3)}</b>"
         notes.append(note(title, 0, (top + bottom) / 2, xanchor="left", yanchor="middle", xshift=-146, align="left"))
         words = {trait.channel: trait.description for trait in regime.traits[:CHANNELS_EACH]}
-        for column, channel in enumerate(portrayed(regime, recording.channels)):
+        for column, channel in enumerate(close_up_channels(regime, recording.channels)):
             suffix = str(len(axes) // 2 + 1) if axes else ""
             left = column * 1.06 / columns
             own, x, y = panel(regime, channel)

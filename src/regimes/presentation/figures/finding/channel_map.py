@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regimes.presentation.figures.samples import Samples
+from regimes.presentation.figures.finding.samples import Samples
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import INK, axis, blank, colour, figure, label, number, wrapped
 from regimes.results.regime import Regime

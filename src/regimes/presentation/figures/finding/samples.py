@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from regimes.engine.sampling import sample_rows, spread_rows, take_rows
-from regimes.presentation.figures.coverage import Stays
+from regimes.presentation.figures.finding.coverage import Stays
 from regimes.recording import Recording
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Floats, Ints

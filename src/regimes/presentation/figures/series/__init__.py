@@ -1,0 +1,1 @@
+"""Figures of channels and scores as they are, whatever was found in them."""
