@@ -26,7 +26,7 @@ def files_of(run: Run) -> dict[str, Writer]:
     finding = run.finding
     files = {
         "report.html": lambda path: path.write_text(finding_report(finding, [recording], repeat), "utf-8"),
-        **finding_tables(finding),
+        **finding_tables(finding, [recording]),
         "labels.csv": lambda path: write_labels(finding, [recording], path),
     }
     return files | ({"model.regimes": model.save} if isinstance(model, PredictingModel) else {})

@@ -9,7 +9,20 @@ from regimes.runtime.errors import RegimesError
 from regimes.runtime.files import staged
 
 MODEL_FILE = "model.regimes"
-_TABLES = ("episodes", "channels", "time_spent", "labels", "segments", "scores", "weights", "sources", "alarms")
+_TABLES = (
+    "episodes",
+    "channels",
+    "time_spent",
+    "power",
+    "days",
+    "set_aside",
+    "labels",
+    "segments",
+    "scores",
+    "weights",
+    "sources",
+    "alarms",
+)
 _RESULTS = (MODEL_FILE, "report.html", "events.tsv", *(f"{table}.csv" for table in _TABLES))
 
 Inputs = Sequence[str | Path]

@@ -50,12 +50,12 @@ class Output:
         if self.json:
             print_json(finding_document(finding))
         else:
-            print_lines(summary_lines(finding))
+            print_lines(summary_lines(finding, recordings))
 
     def _write_tables(self, finding: "Finding", recordings: "list[Recording]", folder: Path) -> None:
         from regimes.presentation.exports import finding_tables, write_each
 
-        write_each(finding_tables(finding), folder)
+        write_each(finding_tables(finding, recordings), folder)
 
 
 @Parameter(name="*", group="Output")

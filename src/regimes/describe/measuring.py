@@ -16,7 +16,7 @@ from regimes.runtime.arrays import Floats, Ints
 _MOST_VALUES = 1 << 20
 _EXCERPTS, _EEG_EXCERPTS = 5, 16
 _EEG_SECONDS = 4
-_MOST_VALUES_FOR_POWER = 1 << 23
+_MOST_VALUES_FOR_POWER = 1 << 22
 
 
 def summarise_runs(
@@ -84,7 +84,7 @@ def measure_power(
 ) -> tuple[Floats, Floats]:
     """Sets × channels × bands, twice: the power, and the frequency of a clear peak or NaN.
 
-    Each set of runs is (owners, starts, stops). Every row counts, until the sets hold 8 million values in all; past
+    Each set of runs is (owners, starts, stops). Every row counts, until the sets hold 4 million values in all; past
     that, excerpts spread evenly over each set do.
     """
     n_channels, rate, offsets = len(recordings[0].channels), recordings[0].rate, offsets_of(recordings)

@@ -15,6 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 from regimes.models.conventions import FittedOnRecordings, Saved
 from regimes.models.matching import check_rate, matched
 from regimes.models.showing import ShownInNotebooks
+from regimes.presentation.breakdowns.days import days_table
+from regimes.presentation.breakdowns.power import power_table
+from regimes.presentation.breakdowns.set_aside import set_aside_table
+from regimes.presentation.recording_files import recordings_of
 from regimes.presentation.tables import channels_table, episodes_table, time_spent_table
 from regimes.recording import Recording, as_recordings, is_several
 from regimes.results.drift import Drift
@@ -89,8 +93,63 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
 
     @property
     def time_spent_(self) -> pl.DataFrame:
-        """The episodes, rows, seconds and share of each regime in each recording."""
+        """For each recording and regime: the time in it, its episodes' count and lengths, and its first and last time."""
         return time_spent_table(self._fitted)
+
+    def time_by_day(self, X: Any, finding: Finding | None = None) -> pl.DataFrame:
+        """The columns of `time_spent_` for each calendar day.
+
+        Parameters
+        ----------
+        X
+            The data that was fitted.
+        finding
+            For other data, the result of `apply(X)`.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each day and each regime that occurs on it. An episode that passes midnight counts on both days.
+        """
+        return days_table(*self._with_data(X, finding))
+
+    def band_power(self, X: Any, finding: Finding | None = None) -> pl.DataFrame:
+        """Each regime's power by channel and band of frequency, with the EEG bands from 60 to 5,000 rows a second.
+
+        Parameters
+        ----------
+        X
+            The data that was fitted.
+        finding
+            For other data, the result of `apply(X)`.
+
+        Returns
+        -------
+        polars.DataFrame
+            The `power` in each band, its `share` of all the bands', its `ratio` to the other regimes' and its `peak`.
+        """
+        return power_table(*self._with_data(X, finding))
+
+    def against_set_aside(self, X: Any, finding: Finding | None = None) -> pl.DataFrame:
+        """The regimes against each set-aside column that has few values, such as a status or your own labels.
+
+        Parameters
+        ----------
+        X
+            The data that was fitted.
+        finding
+            For other data, the result of `apply(X)`.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each regime, `column` and `value`, with the `share` of the regime's rows that have the value.
+        """
+        return set_aside_table(*self._with_data(X, finding))
+
+    def _with_data(self, X: Any, finding: Finding | None) -> tuple[Finding, list[Recording]]:
+        finding = finding or self._fitted
+        return finding, recordings_of(finding.outlines, X)
 
     def plot(
         self,

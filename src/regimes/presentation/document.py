@@ -5,6 +5,8 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+import polars as pl
+
 from regimes.presentation.tables import shares, time_spent_table
 from regimes.results.events import Event
 from regimes.results.finding import Finding
@@ -22,9 +24,7 @@ def finding_document(finding: Finding) -> dict[str, Any]:
         "method": finding.method,
         "rows": sum(outline.n_rows for outline in finding.outlines),
         "channels": finding.outlines[0].channels,
-        **(
-            {"recordings": recordings, "time_spent": time_spent_table(finding).to_dicts()} if several else recordings[0]
-        ),
+        **({"recordings": recordings, "time_spent": _records(time_spent_table(finding))} if several else recordings[0]),
         "regimes": [_regime(*pair, several) for pair in zip(finding.regimes, shares(finding), strict=True)],
         "notes": [*(note for outline in finding.outlines for note in outline.notes), *finding.notes],
     }
@@ -36,6 +36,11 @@ def event_document(event: Event) -> dict[str, Any]:
     if isinstance(event.time, datetime):
         entry["time"] = event.time.isoformat()
     return entry
+
+
+def _records(table: pl.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows, with times as ISO 8601 text."""
+    return table.with_columns(pl.selectors.temporal().dt.to_string("iso:strict")).to_dicts()
 
 
 def _recording(finding: Finding, index: int) -> dict[str, Any]:

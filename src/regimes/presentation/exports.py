@@ -8,6 +8,9 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
+from regimes.presentation.breakdowns.days import days_table, has_days
+from regimes.presentation.breakdowns.power import power_table
+from regimes.presentation.breakdowns.set_aside import category_columns, set_aside_table
 from regimes.presentation.drift_tables import alarms_table, sources_table, weights_table
 from regimes.presentation.tables import (
     channels_table,
@@ -31,13 +34,19 @@ PAGE_ROWS = 1 << 18
 Writer: TypeAlias = Callable[[Path], object]
 
 
-def finding_tables(finding: Finding) -> dict[str, Writer]:
+def finding_tables(finding: Finding, recordings: Sequence[Recording]) -> dict[str, Writer]:
     """The names of the files, each with the function that makes its table and writes it."""
-    return {
+    files: dict[str, Writer] = {
         "episodes.csv": lambda path: write_table(episodes_table(finding), path),
         "channels.csv": lambda path: write_table(channels_table(finding), path),
         "time_spent.csv": lambda path: write_table(time_spent_table(finding), path),
+        "power.csv": lambda path: write_table(power_table(finding, recordings), path),
     }
+    if any(map(has_days, recordings)):
+        files["days.csv"] = lambda path: write_table(days_table(finding, recordings), path)
+    if category_columns(recordings):
+        files["set_aside.csv"] = lambda path: write_table(set_aside_table(finding, recordings), path)
+    return files
 
 
 def segment_tables(finding: Finding) -> dict[str, Writer]:
@@ -103,11 +112,16 @@ def _check_has_clock(name: str, rate: float | None) -> None:
         )
 
 
+def file_stem(name: str) -> str:
+    """A file's name less its type and compression: "run.v2.csv.gz" gives "run.v2"."""
+    return re.sub(r"\.[A-Za-z][A-Za-z0-9]{0,7}(\.(gz|bz2|xz|zst|zip))?$", "", name)
+
+
 def file_prefixes(outlines: Sequence[Outline]) -> list[str]:
     """What starts the names of each recording's own files. sub-01_eeg.edf gets sub-01_, as BIDS has it."""
     if len(outlines) == 1:
         return [""]
-    stems = [re.sub(r"[^\w-]", "_", outline.name.partition(".")[0])[:60] or "recording" for outline in outlines]
+    stems = [re.sub(r"[^\w-]", "_", file_stem(outline.name))[:60] or "recording" for outline in outlines]
     stems = [re.sub(r"^(sub-.+)_[a-z]+$", r"\1", stem) for stem in stems]
     if len({stem.casefold() for stem in stems}) < len(stems):
         stems = [f"{stem}_{index}" for index, stem in enumerate(stems)]

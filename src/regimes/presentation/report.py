@@ -15,10 +15,10 @@ from regimes.presentation.drift_summary import alarm_lines, drift_headline
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.presentation.figures import drift as drift_figures
 from regimes.presentation.figures.gallery import Gallery, among, largest
-from regimes.presentation.figures.plot import recordings_of
 from regimes.presentation.figures.series.envelope import POINTS
 from regimes.presentation.figures.spec import Spec, as_json
 from regimes.presentation.pages.content import CAPTIONS, Table, extent, regime_cards, source_cards
+from regimes.presentation.recording_files import recordings_of
 from regimes.presentation.summary import headline, percent
 from regimes.presentation.tables import channels_table, episodes_table, recording_title
 from regimes.presentation.text import printable

@@ -1,11 +1,13 @@
 """A finding in plain words."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 
 import polars as pl
 
+from regimes.presentation.breakdowns.set_aside import set_aside_table, telling_values
 from regimes.presentation.tables import episodes_table, shares, time_spent_table
+from regimes.recording import Recording
 from regimes.results.finding import UNASSIGNED, Finding
 from regimes.results.regime import Regime
 
@@ -47,13 +49,15 @@ def definition(regime: Regime, most: int | None = None) -> str:
     return ("; " if described else ", ").join(words) or "none sets it apart"
 
 
-def summary_lines(finding: Finding) -> Iterator[str]:
+def summary_lines(finding: Finding, recordings: Sequence[Recording] = ()) -> Iterator[str]:
     """The headline, then each regime with its share of the time, channels and first episodes."""
     yield headline(finding)
-    episodes = episodes_table(finding)
+    episodes, telling = episodes_table(finding), telling_values(set_aside_table(finding, recordings))
     for regime, share in zip(finding.regimes, shares(finding), strict=True):
         yield ""
         yield from _introduced(regime, share)
+        for column, words in telling.get(regime.id, [])[:3]:
+            yield f"  {regime.title} is {words}, by the column {column}"
         yield from (f"  {line}" for line in span_lines(episodes.filter(regime=regime.id), _LISTED))
     if len(finding.outlines) > 1 and finding.regimes:
         yield ""
@@ -101,10 +105,19 @@ def span_lines(spans: pl.DataFrame, most: int) -> Iterator[str]:
 
 
 def moment(time: object, scale: float) -> str:
-    """A time stamp or a count of seconds, as precise as suits a span of `scale` seconds."""
+    """A time stamp or a count of seconds, as precise as suits a span of `scale` seconds.
+
+    Seconds read as a clock does from one hour on, which also suits a time of day: "14:00:00", "3 d 16:40:00".
+    """
     if isinstance(time, datetime):
         return time.isoformat(" ", "seconds" if scale >= 10 else "milliseconds")
-    return f"{round(time, 3):.12g} s" if isinstance(time, float) else str(time)
+    if not isinstance(time, float):
+        return str(time)
+    if not 3600 <= time < 1e8:
+        return f"{round(time, 3):.12g} s"
+    days, rest = divmod(round(time, 0 if scale >= 10 else 3), 86400)
+    clock = (datetime.min + timedelta(seconds=rest)).time().isoformat("seconds" if scale >= 10 else "milliseconds")
+    return f"{days:.0f} d {clock}" if days else clock
 
 
 def duration(seconds: float) -> str:

@@ -60,10 +60,16 @@ def spans_table(spans: pl.DataFrame, outlines: tuple[Outline, ...]) -> pl.DataFr
         )
         for index, outline in enumerate(outlines)
     ]
-    if len({table.schema.get("start_time") for table in tables} - {None}) > 1:
-        tables = [table.with_columns(pl.selectors.ends_with("_time").cast(pl.String)) for table in tables]
-    table = pl.concat(tables, how="diagonal_relaxed")
+    table = stacked_tables(tables)
     return table if len(outlines) > 1 else table.drop("recording")
+
+
+def stacked_tables(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    """The tables of several recordings as one. Times become text where the recordings' clocks differ in kind."""
+    times = pl.selectors.ends_with("_time")
+    if len({dtype for table in tables for name, dtype in table.schema.items() if name.endswith("_time")}) > 1:
+        tables = [table.with_columns(times.cast(pl.String)) for table in tables]
+    return pl.concat(tables, how="diagonal_relaxed")
 
 
 def recording_title(outlines: tuple[Outline, ...], index: int) -> str:
@@ -113,19 +119,63 @@ def channels_table(finding: Finding) -> pl.DataFrame:
 
 def time_spent_table(finding: Finding) -> pl.DataFrame:
     """A row for each recording and regime, and for its unassigned rows as regime -1. Overlaps count in each regime."""
-    rows = []
+    every = pl.DataFrame({"regime": [*(regime.id for regime in finding.regimes), UNASSIGNED]})
+    tables = []
     for index, outline in enumerate(finding.outlines):
-        spans = {regime.id: regime.episodes.spans_in(index) for regime in finding.regimes}
-        spans[UNASSIGNED] = _between(list(spans.values()), outline.n_rows)
-        names = [*(regime.name for regime in finding.regimes), None]
-        for (id, (starts, stops)), name in zip(spans.items(), names, strict=True):
-            count = int((stops - starts).sum())
-            seconds = round(count / outline.rate, 9) if outline.rate else None
-            title = recording_title(finding.outlines, index)
-            rows.append((title, id, name, len(starts), count, seconds, count / outline.n_rows))
-    schema = {"recording": pl.String, "regime": pl.Int64, "name": pl.String, "episodes": pl.Int64, "rows": pl.Int64}
-    table = pl.DataFrame(rows, schema | {"seconds": pl.Float64, "share": pl.Float64}, orient="row")
-    return table.drop(column for column in ("name", "seconds") if table[column].is_null().all())
+        stays = pl.DataFrame(dict(zip(("regime", "start", "stop"), stays_of(finding, index), strict=True)))
+        present = stay_statistics(stays, ["regime"], pl.lit(outline.n_rows), finding, outline)
+        table = every.join(present, "regime", "left", maintain_order="left").with_columns(
+            pl.selectors.by_name("episodes", "rows", "seconds", "share", require_all=False).fill_null(0),
+            name=_names(finding),
+        )
+        tables.append(table.select(pl.lit(recording_title(finding.outlines, index)).alias("recording"), pl.all()))
+    table = stacked_tables(tables)
+    return table.drop("name") if table["name"].is_null().all() else table
+
+
+def stays_of(finding: Finding, recording: int) -> tuple[Ints, Ints, Ints]:
+    """The regimes, starts and stops of one recording's episodes, and of its unassigned stretches as regime -1."""
+    spans = [regime.episodes.spans_in(recording) for regime in finding.regimes]
+    spans.append(_between(spans, finding.outlines[recording].n_rows))
+    ids = np.repeat([*(regime.id for regime in finding.regimes), UNASSIGNED], [len(starts) for starts, _ in spans])
+    starts, stops = map(np.concatenate, zip(*spans, strict=True))
+    return ids, starts, stops
+
+
+def stay_statistics(
+    stays: pl.DataFrame, by: list[str], all_rows: pl.Expr, finding: Finding, outline: Outline
+) -> pl.DataFrame:
+    """For each group of `stays` (regime, start, stop): how many, how long, and their first and last time.
+
+    A share is of `all_rows`. Without a clock, lengths and places are in rows.
+    """
+    length = pl.col("stop") - pl.col("start")
+    groups = stays.group_by(by).agg(
+        episodes=pl.len().cast(pl.Int64),
+        rows=length.sum(),
+        median=length.median(),
+        longest=length.max(),
+        first=pl.col("start").min(),
+        last=pl.col("stop").max() - 1,
+    )
+    groups = groups.sort(*by[:-1], pl.col("regime") == UNASSIGNED, "regime")
+    columns = {"share": pl.col("rows") / all_rows}
+    if outline.rate:
+        columns = {"seconds": (pl.col("rows") / outline.rate).round(9), **columns}
+        columns |= {f"{name}_seconds": (pl.col(name) / outline.rate).round(9) for name in ("median", "longest")}
+    else:
+        columns |= {f"{name}_rows": pl.col(name) for name in ("median", "longest")}
+    for end in ("first", "last"):
+        if "time" in outline.marks.columns:
+            columns[f"{end}_time"] = pl.lit(outline.marks_at(groups[end].to_numpy())["time"])
+        else:
+            columns[f"{end}_row"] = pl.col(end)
+    return groups.select(*by, _names(finding).alias("name"), "episodes", "rows", **columns)
+
+
+def _names(finding: Finding) -> pl.Expr:
+    names = {regime.id: regime.name for regime in finding.regimes} | {UNASSIGNED: None}
+    return pl.col("regime").replace_strict(names, return_dtype=pl.String)
 
 
 def _between(spans: list[tuple[Ints, Ints]], n_rows: int) -> tuple[Ints, Ints]:

@@ -9,10 +9,9 @@ from regimes.presentation.figures import drift as drift_figures
 from regimes.presentation.figures.gallery import Gallery
 from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import as_figure
-from regimes.recording import Recording, as_recordings
+from regimes.presentation.recording_files import recordings_of
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
-from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError, check_choice, check_count
 
 if TYPE_CHECKING:
@@ -48,18 +47,6 @@ def plot_drift(drifts: Sequence[Drift], X: Any = None, kind: str = "weights", re
     _check_position(recording, len(drifts))
     data = None if X is None else recordings_of([drift.outline for drift in drifts], X)[recording]
     return as_figure(drift_figures.draw(kind, drifts[recording], data))
-
-
-def recordings_of(outlines: Sequence[Outline], X: Any) -> list[Recording]:
-    """`X` as the recordings behind a result. Drawn over other data it would mislead, so the sizes must match."""
-    recordings = as_recordings(X, outlines[0].channels)
-    found, given = ([each.n_rows for each in group] for group in (outlines, recordings))
-    if found != given:
-        found_rows, given_rows = (" + ".join(f"{count:,}" for count in counts) for counts in (found, given))
-        raise RegimesError(
-            f"This result is about {found_rows} rows, and X has {given_rows}. Give the data that was fitted."
-        )
-    return recordings
 
 
 def _check_position(recording: int, count: int) -> None:
