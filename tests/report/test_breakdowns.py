@@ -1,5 +1,6 @@
 import json
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ from regimes.results.regime import Episode, Regime
 
 def finding_of(labels, recording):
     edges = np.flatnonzero(np.diff(labels, prepend=-2, append=-2))
-    spans = list(zip(edges, edges[1:], strict=False))
+    spans = list(pairwise(edges))
     found = [Regime(id, (), [Episode(*span) for span in spans if labels[span[0]] == id]) for id in range(3)]
     return Finding.of("auto", found, [recording])
 

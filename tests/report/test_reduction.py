@@ -8,12 +8,12 @@ import pytest
 
 from regimes import Recording
 from regimes.engine.source import Span
-from regimes.presentation.figures import scatter as scatters
 from regimes.presentation.figures.finding.close_ups import density
 from regimes.presentation.figures.finding.coverage import Coverage
 from regimes.presentation.figures.finding.dynamics import transition_counts
 from regimes.presentation.figures.finding.samples import Samples
 from regimes.presentation.figures.series import envelope as envelopes
+from regimes.presentation.figures.series import scatter as scatters
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.series.lanes import scale_of
 from regimes.presentation.figures.series.scatter import Box, points_in

@@ -93,7 +93,7 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
 
     @property
     def time_spent_(self) -> pl.DataFrame:
-        """For each recording and regime: the time in it, its episodes' count and lengths, and its first and last time."""
+        """For each recording and regime: the time in it, its episodes and their lengths, its first and last time."""
         return time_spent_table(self._fitted)
 
     def time_by_day(self, X: Any, finding: Finding | None = None) -> pl.DataFrame:
