@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from regimes.models.clusterers import DeterministicAnnealing as DeterministicAnnealing
     from regimes.models.drift import DriftModel as DriftModel
     from regimes.models.finder import RegimeFinder as RegimeFinder
+    from regimes.models.loading import load as load
     from regimes.models.segmenter import Segmenter as Segmenter
-    from regimes.persistence.model_file import load as load
     from regimes.recording import Recording as Recording
     from regimes.recording import read as read
     from regimes.runtime.errors import RegimesError as RegimesError
@@ -30,7 +30,7 @@ _HOMES = {
     "RegimesError": "regimes.runtime.errors",
     "Segmenter": "regimes.models.segmenter",
     "UOFC": "regimes.models.clusterers",
-    "load": "regimes.persistence.model_file",
+    "load": "regimes.models.loading",
     "lsdd": "regimes.density.lsdd",
     "read": "regimes.recording",
     "using_threads": "regimes.runtime.threads",

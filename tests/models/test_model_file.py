@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -73,7 +74,8 @@ def test_settings_and_zoned_times_come_back_whole(estimator, ride, tmp_path):
     estimator.fit(table).save(tmp_path / "first")
     loaded = regimes.load(tmp_path / "first")
     assert loaded.get_params() == estimator.get_params()
-    assert loaded._outline.marks.equals(estimator._outline.marks)
+    table = "channels_" if isinstance(estimator, regimes.DriftModel) else "episodes_"
+    assert getattr(loaded, table).equals(getattr(estimator, table))
     loaded.save(tmp_path / "second")
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
 
@@ -92,7 +94,7 @@ def test_a_failed_save_leaves_the_earlier_file(model, path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(model_file.os, "fsync", full)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(RegimesError, match="No space left"):
         model.rename({0: "a"}).save(path)
     assert [each.read_bytes() for each in path.parent.iterdir()] == [before]
@@ -157,8 +159,8 @@ def test_no_array_can_change_its_shape_unnoticed(which, request, ride, tmp_path)
     fitted.save(path)
     document, arrays = members(path)
     # A basis with fewer components or a shorter grid is still a basis.
-    tables = [node["fields"]["table"] for node in nodes(document) if node.get("type") == "basis"]
-    for shape in [node["shape"] for node in nodes(document) if "array" in node and node not in tables]:
+    tables = [node["table"] for node in nodes(document) if "table" in node]
+    for shape in [node["shape"] for node in nodes(document) if "$array" in node and node not in tables]:
         for axis in range(len(shape)):
             shape[axis] -= 1
             write(path, document, arrays)
@@ -173,36 +175,49 @@ def test_no_array_can_change_its_shape_unnoticed(which, request, ride, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("type_name", "change", "message"),
+    ("field", "change", "message"),
     [
-        (
-            "prototype",
-            lambda node: node["fields"]["channels"].update(offset=node["fields"]["union"]["offset"]),
-            "range",
-        ),
-        ("prototype", lambda node: node["fields"]["union"].update(offset=1 << 30), "outside the data"),
-        ("prototype", lambda node: node["fields"]["union"].update(array="object"), "holds 'object'"),
-        ("prototype", lambda node: node.update(type="os.system"), "unknown type"),
-        ("prototype", lambda node: node["fields"].update(radius="wide"), "wrong type"),
-        ("scan-windows", lambda node: node["fields"].update(jump=0), "window is out of range"),
-        ("value-encoder", lambda node: node["fields"]["bases"].pop(), "other channels"),
-        ("lens", lambda node: node["fields"].update(step=0), "step is out of range"),
-        ("view-encoder", lambda node: node["fields"]["dilations"].update(offset=0), "dilation"),
-        ("fitted-finder", lambda node: node["fields"].update(shortest=0), "shortest episode is out of range"),
-        ("naming", lambda node: node["fields"].update(targets=[0, 1, 9]), "other regimes"),
+        ("union", lambda node: node["channels"].update(offset=node["union"]["offset"]), "channel is out of range"),
+        ("union", lambda node: node["union"].update(offset=1 << 30), "outside the data"),
+        ("union", lambda node: node["union"].update({"$array": "object"}), "holds 'object'"),
+        ("union", lambda node: node["union"].update({"$array": "int64"}), "array of another type"),
+        ("union", lambda node: node.update(command="rm"), "unknown field `command`"),
+        ("union", lambda node: node.pop("radius"), "missing required field `radius`"),
+        ("union", lambda node: node.update(radius="wide"), r"Expected `float`.*biclusters\[0\].radius"),
+        ("knots", lambda node: node.update(type="os.system"), "Invalid value 'os.system'"),
+        ("shift", lambda node: node.update(jump=0), "window is out of range"),
+        ("score_ranges", lambda node: node["channels"].pop(), "other channels"),
+        ("merged_into", lambda node: node.update(merged_into=[0, 1, 9]), "other regimes"),
     ],
 )
-def test_inconsistent_files_are_refused(biclusts, finder, tmp_path, type_name, change, message):
-    path = tmp_path / "m"
-    (finder if type_name in ("lens", "view-encoder", "fitted-finder") else biclusts).save(path)
+def test_inconsistent_files_are_refused(biclusts, tmp_path, field, change, message):
+    biclusts.save(path := tmp_path / "m")
     document, arrays = members(path)
-    change(next(node for node in nodes(document) if node.get("type") == type_name))
+    change(next(node for node in nodes(document["state"]) if field in node))
     write(path, document, arrays)
     with pytest.raises(RegimesError, match=message):
         regimes.load(path)
 
 
-@pytest.mark.parametrize("version", range(1, model_file.VERSION + 1))
+def test_a_file_of_format_1_meets_the_same_checks(tmp_path):
+    document, arrays = members(KEPT / "v1" / "BiclusTS.regimes")
+    next(node for node in nodes(document) if node.get("type") == "prototype")["fields"]["radius"] = "wide"
+    write(tmp_path / "m", document, arrays)
+    with pytest.raises(RegimesError, match=r"damaged.*radius"):
+        regimes.load(tmp_path / "m")
+
+
+def test_names_that_look_like_the_formats_own_stay_names(ride, tmp_path):
+    table = ride((0, 1, 0))[0][:, 1:].rename({"HR": "$float", "speed": "$map"})
+    recording = regimes.Recording(table.to_numpy(), table.columns, units={"$float": "inf"})
+    model = regimes.BiclusTS(60, per_channel={"$map": {"window": 80}}).fit(recording)
+    model.save(tmp_path / "m")
+    loaded = regimes.load(tmp_path / "m")
+    assert loaded.get_params() == model.get_params()
+    assert loaded.finding_.outlines[0].units == {"$float": "inf"}
+
+
+@pytest.mark.parametrize("version", sorted(int(folder.name[1:]) for folder in KEPT.glob("v*")))
 def test_the_kept_files_of_each_version_open_and_give_their_results(version):
     with np.load(KEPT / f"v{version}" / "results.npz") as results:
         assert len(results) > 1

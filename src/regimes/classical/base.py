@@ -10,9 +10,10 @@ from sklearn.base import BiclusterMixin
 
 from regimes.classical.block import Block
 from regimes.classical.in_time import as_regimes
-from regimes.classical.layout import Layout, parts_of
+from regimes.classical.layout import Layout
 from regimes.classical.matrix import Matrix
 from regimes.models.base import RegimeModel
+from regimes.models.input_tables import input_rows, parts_of
 from regimes.models.segmenter import Segmenter
 from regimes.recording import Length, Recording, as_recordings, is_several
 from regimes.results.finding import Finding
@@ -62,6 +63,7 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
         self._check_settings()
         recordings = self._recordings(X)
         super().fit(recordings if is_several(X) else recordings[0])
+        self._input = input_rows(X, recordings)
         self._layouts = [Layout.of(*pair) for pair in zip(parts_of(X), recordings, strict=True)]
         return self
 
@@ -94,7 +96,8 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
     def rows_(self) -> Bools:
         """Regimes × the rows of `X`, as given. After a fit on a list, the rows of one part follow the other's."""
         flags = [np.concatenate(self._rows_of(regime)) for regime in self.regimes_]
-        return np.array(flags, dtype=bool).reshape(-1, sum(layout.n_rows for layout in self._layouts))
+        n_rows = sum(self._input.n_given(each.n_rows, at) for at, each in enumerate(self._fitted.outlines))
+        return np.array(flags, dtype=bool).reshape(-1, n_rows)
 
     @property
     def columns_(self) -> Bools:
@@ -110,5 +113,5 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
         return np.concatenate([layout.cells(part, rows, channels) for layout, part, rows in parts])
 
     def _rows_of(self, regime: Regime) -> list[Bools]:
-        parts = enumerate(zip(self._layouts, self._fitted.outlines, strict=True))
-        return [layout.placed(regime.episodes.flags(index, outline.n_rows)) for index, (layout, outline) in parts]
+        outlines = enumerate(self._fitted.outlines)
+        return [self._input.to_input(regime.episodes.flags(at, each.n_rows), at) for at, each in outlines]

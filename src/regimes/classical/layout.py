@@ -1,4 +1,4 @@
-"""Where a recording's rows and channels stand in the matrix or table that the user gave."""
+"""Where a recording's channels stand in the matrix or table that the user gave."""
 
 import os
 from dataclasses import dataclass
@@ -10,36 +10,21 @@ import polars as pl
 from regimes.classical.states import is_binary
 from regimes.recording import Recording, is_several
 from regimes.recording.formats.frames import as_table
-from regimes.runtime.arrays import Bools, Ints
+from regimes.runtime.arrays import Bools
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    n_rows: int
     columns: tuple[str, ...]
     """Every column, whether or not it is a channel."""
-    places: Ints | None
-    """The user's row for each row of the recording, if a table had to be sorted or cut."""
 
     @classmethod
     def of(cls, data: Any, recording: Recording) -> Self:
         if isinstance(data, Recording):
-            return cls(data.n_rows, tuple(dict.fromkeys([*data.channels, *recording.channels])), None)
+            return cls(tuple(dict.fromkeys([*data.channels, *recording.channels])))
         if (table := as_table(data)) is None:
-            width = np.shape(data)[1] if np.ndim(data) > 1 else 1
-            return cls(recording.n_rows, tuple(f"x{column}" for column in range(width)), None)
-        places = recording.source_rows
-        moved = not np.array_equal(places, np.arange(table.frame.height))
-        columns = tuple(name for name in table.frame.columns if name not in table.index)
-        return cls(table.frame.height, columns, places if moved else None)
-
-    def placed(self, flags: Bools) -> Bools:
-        """A flag for each row of the recording, as one for each of the user's."""
-        if self.places is None:
-            return flags
-        placed = np.zeros(self.n_rows, dtype=bool)
-        placed[self.places] = flags
-        return placed
+            return cls(tuple(f"x{column}" for column in range(np.shape(data)[1] if np.ndim(data) > 1 else 1)))
+        return cls(tuple(name for name in table.frame.columns if name not in table.index))
 
     def cells(self, data: Any, rows: Bools, channels: list[str]) -> np.ndarray[Any, Any]:
         """The user's own values in these rows and channels."""
@@ -48,11 +33,7 @@ class Layout:
         if (table := as_table(data)) is not None:
             return table.frame.select(table.frame[name] for name in channels).filter(rows).to_numpy()
         positions = [self.columns.index(name) for name in channels]
-        return np.asarray(data).reshape(self.n_rows, -1).compress(rows, axis=0).take(positions, axis=1)
-
-
-def parts_of(data: Any) -> list[Any]:
-    return list(data) if is_several(data) else [data]
+        return np.asarray(data).reshape(len(rows), -1).compress(rows, axis=0).take(positions, axis=1)
 
 
 def zeros_and_ones(data: Any) -> list[Recording] | None:

@@ -37,7 +37,7 @@ def apply(
         In place of labels, the weights of the model's regimes over time, which show gradual passages.
     """
     from regimes.models.base import PredictingModel
-    from regimes.persistence.model_file import load
+    from regimes.models.loading import load
 
     fitted = load(model)
     has_regimes = isinstance(fitted, PredictingModel)
@@ -65,7 +65,7 @@ def apply(
 
 def _at_rate(rate: float | None, recording: "Recording") -> "Recording":
     """Checked file by file, so that one at another rate does not stop the others."""
-    from regimes.models.matching import check_rate
+    from regimes.results.compatibility import check_rate
 
     check_rate(rate, recording.rate, recording.name)
     return recording

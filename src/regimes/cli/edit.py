@@ -41,7 +41,7 @@ def edit(
         Print one JSON document in place of the list.
     """
     from regimes.models.base import PredictingModel
-    from regimes.persistence.model_file import load
+    from regimes.models.loading import load
     from regimes.presentation.document import finding_document
     from regimes.presentation.summary import regime_lines
 

@@ -56,7 +56,7 @@ def score(
     from regimes import metrics
     from regimes.methods import estimator
     from regimes.models.base import PredictingModel
-    from regimes.persistence.model_file import load
+    from regimes.models.loading import load
     from regimes.presentation.document import VERSION
     from regimes.presentation.summary import headline
     from regimes.recording import rows_in

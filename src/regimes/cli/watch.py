@@ -36,7 +36,7 @@ def watch(
     follow
         At the end of the file, wait for more, until Ctrl-C.
     """
-    from regimes.persistence.model_file import load
+    from regimes.models.loading import load
     from regimes.presentation.summary import counted
     from regimes.recording import Recording
     from regimes.recording.formats.detection import name_of

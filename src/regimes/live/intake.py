@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from regimes.models.matching import array_width, check_array, check_rate
 from regimes.recording import Recording
 from regimes.recording.arrays import as_matrix
 from regimes.recording.columns.table import Table
@@ -20,6 +19,7 @@ from regimes.recording.time.batch_times import BatchTimes
 from regimes.recording.time.clock import ticks_a_second
 from regimes.recording.time.steps import PAUSE, rate_and_gaps
 from regimes.recording.time.time_columns import TimeSpec, find_time, names_time, tells_time
+from regimes.results.compatibility import array_width, check_array, check_rate
 from regimes.results.events import Event
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints

@@ -8,7 +8,7 @@ import numpy as np
 
 from regimes.live.intake import Intake, LiveClock, Places
 from regimes.live.tracking import Settled, Tracker
-from regimes.models.matching import check_rate
+from regimes.results.compatibility import check_rate
 from regimes.results.events import DriftAlarm, Event, RegimeEntered, UnknownBehaviour
 from regimes.results.finding import UNASSIGNED
 from regimes.results.naming import Naming

@@ -13,7 +13,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from regimes.models.conventions import FittedOnRecordings, Saved
-from regimes.models.matching import check_rate, matched
+from regimes.models.input_tables import input_rows
+from regimes.models.matching import matched
 from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.breakdowns.days import days_table
 from regimes.presentation.breakdowns.power import power_table
@@ -21,8 +22,10 @@ from regimes.presentation.breakdowns.set_aside import set_aside_table
 from regimes.presentation.recording_files import recordings_of
 from regimes.presentation.tables import channels_table, episodes_table, time_spent_table
 from regimes.recording import Recording, as_recordings, is_several
+from regimes.results.compatibility import check_rate
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
+from regimes.results.input_rows import InputRows
 from regimes.results.naming import Naming, RegimeKey
 from regimes.results.outline import Outline
 from regimes.results.regime import Regime
@@ -51,11 +54,11 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
     def fit(self, X: Any, y: object = None) -> Self:
         """Find the regimes of a recording, or of a list of recordings that share them."""
         recordings = as_recordings(X)
-        self._several = is_several(X)
+        self._input = input_rows(X, recordings)
         return self._keep(self._find(recordings))
 
     def fit_predict(self, X: Any, y: object = None) -> Ints | list[Ints]:
-        return self.fit(X).labels_
+        return self.fit(X, y).labels_
 
     def rename(self, names: Mapping[RegimeKey, str | None]) -> Self:
         """Name regimes, given by id or by their present name: `{0: "walking"}`. None takes a name away."""
@@ -79,8 +82,8 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
 
     @property
     def labels_(self) -> Ints | list[Ints]:
-        """The regime of each row, or -1; a list of these after a fit on a list."""
-        return labels_of(self._fitted, self._several)
+        """The regime of each row that was fitted, in the order given, or -1; a list of these after a fit on a list."""
+        return labels_of(self._fitted, self._input)
 
     @property
     def episodes_(self) -> pl.DataFrame:
@@ -214,12 +217,12 @@ class PredictingModel(Saved, RegimeModel):
 
     def apply(self, X: Any) -> Finding:
         """The fitted regimes in new data, with their episodes there. Channels are matched by name."""
-        own = self._unedited._label(self._matched(X))
-        return self.naming_.applied(own)
+        return self._applied(self._matched(X))
 
     def predict(self, X: Any) -> Ints | list[Ints]:
         """The regime of each row of new data, or -1 where it resembles none."""
-        return labels_of(self.apply(X), is_several(X))
+        recordings = self._matched(X)
+        return labels_of(self._applied(recordings), input_rows(X, recordings))
 
     def drift(self, X: Any) -> Drift | list[Drift]:
         """The weights θ(t) of the regimes in `X`, in which a gradual passage from one to another shows as such."""
@@ -240,6 +243,9 @@ class PredictingModel(Saved, RegimeModel):
 
         return RegimeMonitor(self._outline, self._unedited._tracker(), self.naming_)
 
+    def _applied(self, recordings: list[Recording]) -> Finding:
+        return self.naming_.applied(self._unedited._label(recordings))
+
     def _matched(self, X: Any) -> list[Recording]:
         """`X` as recordings with the fitted channels and rate."""
         recordings = matched(X, self._outline, type(self).__name__)
@@ -254,5 +260,5 @@ class PredictingModel(Saved, RegimeModel):
         return copy(self)._keep(self.own_finding_)
 
 
-def labels_of(finding: Finding, several: bool) -> Ints | list[Ints]:
-    return [finding.labels(index) for index in range(len(finding.outlines))] if several else finding.labels()
+def labels_of(finding: Finding, given: InputRows) -> Ints | list[Ints]:
+    return given.per_row([finding.labels(index) for index in range(len(finding.outlines))])

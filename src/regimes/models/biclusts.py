@@ -16,6 +16,8 @@ from regimes.live import biclusts as biclusts_live
 from regimes.live.tracking import Tracker
 from regimes.models.base import PredictingModel
 from regimes.models.scan_settings import calibrated_scanner
+from regimes.persistence.biclusts import BiclusterRecord, BiclusTSRecord, ScanRecord
+from regimes.persistence.findings import ResultRecord
 from regimes.recording import Length, Recording
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime, Trait
@@ -169,6 +171,22 @@ class BiclusTS(PredictingModel):
         if self.description != "distribution":
             raise RegimesError(f"Weights need regimes that were told by distribution, not by {self.description}.")
         return biclusts_live.mixtures(self.scanner_.encoder, self.prototypes_, self.background_, recording, edges)
+
+    def _record(self) -> BiclusTSRecord:
+        return BiclusTSRecord(
+            ResultRecord.of(self.own_finding_, self.naming_),
+            ScanRecord.of(self.scanner_),
+            self.description,  # type: ignore[arg-type]
+            tuple(map(BiclusterRecord.of, self.biclusters_, self.prototypes_)),
+            self.background_,
+        )
+
+    def _restore(self, record: BiclusTSRecord) -> None:
+        pairs = [each.restored() for each in record.biclusters]
+        self.biclusters_, self.prototypes_ = tuple(found for found, _ in pairs), tuple(rule for _, rule in pairs)
+        self.scanner_, self.background_ = record.scan.restored(), record.background
+        self.description = record.description
+        self._keep(*record.result.restored())
 
     @property
     def _rule(self) -> tuple[Scanner, tuple[Prototype, ...], str, bool]:

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
-from regimes.models.matching import array_width
+from regimes.results.compatibility import array_width
+from regimes.results.input_rows import InputRows
 from regimes.results.outline import Outline
+from regimes.runtime.errors import RegimesError
 
 
 class FittedOnRecordings(ABC):
-    _several: bool
-    """Whether the fit was on a list, so that per-row results are lists too."""
+    _input: InputRows
+    """How the fitted data was given, which per-row results follow."""
 
     @property
     @abstractmethod
@@ -41,9 +44,26 @@ class FittedOnRecordings(ABC):
         return tags
 
 
-class Saved:
+class Saved(ABC):
+    """An estimator that has a record in `regimes.persistence`, and so can be written to a model file."""
+
+    _input: InputRows
+
+    @abstractmethod
+    def _record(self) -> Any:
+        """The fitted state, as the record of its kind of model."""
+
+    @abstractmethod
+    def _restore(self, record: Any) -> None:
+        """Take on the fitted state in a record, which has passed its checks."""
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model, which `regimes.load` opens. A failure leaves any earlier file as it was."""
-        from regimes.persistence.model_file import save
+        from regimes.persistence.model_file import KINDS, SavedModel, write_model
+        from regimes.persistence.recordings import InputRecord
 
-        save(self, path)
+        check_is_fitted(self)
+        name, settings = type(self).__name__, self.get_params(deep=False)  # type: ignore[attr-defined]
+        if type(self).__module__ != f"regimes.models.{KINDS.get(name)}":
+            raise RegimesError(f"A model file holds one of {', '.join(KINDS)}, and not a subclass such as {name}.")
+        write_model(path, lambda: SavedModel(name, settings, InputRecord.of(self._input), self._record()))

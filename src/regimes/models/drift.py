@@ -12,8 +12,10 @@ from regimes.alarms.watcher import Watcher
 from regimes.live.monitor import DriftMonitor, Monitor
 from regimes.models.conventions import FittedOnRecordings, Saved
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
+from regimes.models.input_tables import input_rows
 from regimes.models.matching import matched
 from regimes.models.showing import ShownInNotebooks
+from regimes.persistence.drift import DriftRecord
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.recording import Length, Recording, as_recordings, is_several
 from regimes.results.drift import Alarm, Drift, Source
@@ -92,8 +94,9 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, 
     def fit(self, X: Any, y: object = None) -> Self:
         """Fit a recording, or a list of recordings that share their sources. The reference lies in the first."""
         check_settings(self.get_params(), DriftModel().get_params())
-        self.fitted_, self.drifts_ = fit_drift(self.get_params(), as_recordings(X))
-        self._several = is_several(X)
+        recordings = as_recordings(X)
+        self.fitted_, self.drifts_ = fit_drift(self.get_params(), recordings)
+        self._input = input_rows(X, recordings)
         return self
 
     def apply(self, X: Any) -> Drift | list[Drift]:
@@ -105,7 +108,7 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, 
         """The weights of the fitted sources in other recordings, rows × sources."""
         recordings = self._matched(X)
         weights = [self._fitted.weigh(each)[0].at(np.arange(each.n_rows)) for each in recordings]
-        return weights if is_several(X) else weights[0]
+        return input_rows(X, recordings).per_row(weights)
 
     def fit_transform(self, X: Any, y: object = None) -> Floats | list[Floats]:
         return self.fit(X).weights_at()
@@ -115,15 +118,20 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, 
         return np.array([f"weight_{source.id}" for source in self.sources_], dtype=object)
 
     def weights_at(self, rows: ArrayLike | None = None) -> Floats | list[Floats]:
-        """θ at these rows, or at all: rows × sources, each row summing to 1. A list after a fit on a list."""
-        return self._per_recording([drift.weights.at(_checked(rows, drift)) for drift in self._drifts])
+        """θ at these rows of the recording, or at each row of `X` as given: rows × sources. A list for a list."""
+        weights = [drift.weights.at(_checked(rows, drift)) for drift in self._drifts]
+        return self._input.per_row(weights) if rows is None else self._per_recording(weights)
 
     def bands_at(
         self, rows: ArrayLike | None = None, level: float = 0.95
     ) -> tuple[Floats, Floats] | list[tuple[Floats, Floats]]:
         """The lower and upper ends of pointwise confidence bands, each shaped like `weights_at(rows)`."""
         check_number("level", level, 0.01, 0.999999)
-        return self._per_recording([drift.weights.bands_at(_checked(rows, drift), level) for drift in self._drifts])
+        bands = [drift.weights.bands_at(_checked(rows, drift), level) for drift in self._drifts]
+        if rows is None:
+            placed = self._input.to_input
+            bands = [(placed(low, index), placed(high, index)) for index, (low, high) in enumerate(bands)]
+        return self._per_recording(bands)
 
     def watcher(self, start: int = 0) -> Watcher:
         """The alarm for live rows, the first of which is numbered `start`."""
@@ -140,6 +148,12 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, 
         from regimes.presentation.figures.plot import plot_drift
 
         return plot_drift(self._drifts, X, kind, recording)
+
+    def _record(self) -> DriftRecord:
+        return DriftRecord.of(self.fitted_, self.drifts_)
+
+    def _restore(self, record: DriftRecord) -> None:
+        self.fitted_, self.drifts_ = record.restored(FittedDrift)
 
     def _result_html(self) -> str:
         from regimes.presentation.notebook import drift_html
@@ -192,7 +206,7 @@ class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, 
         return matched(X, self._outline, type(self).__name__)
 
     def _per_recording(self, values: list[Value]) -> Value | list[Value]:
-        return values if self._several else values[0]
+        return self._input.per_recording(values)
 
 
 def _checked(rows: ArrayLike | None, drift: Drift) -> Ints:

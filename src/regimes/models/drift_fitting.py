@@ -15,14 +15,14 @@ from regimes.drift.mixtures.mixture import Mixture
 from regimes.drift.paper import algorithm as paper
 from regimes.engine.source import Span
 from regimes.models.drift_reference import reference_rows
-from regimes.models.matching import check_rate
+from regimes.persistence.drift import MAX_SOURCES
 from regimes.recording import Recording, rows_in
+from regimes.results.compatibility import check_rate
 from regimes.results.drift import Drift, Source, Trial, Weights
 from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
 
 METHODS = ("auto", "uofc", "annealing")
-MAX_SOURCES = 20
 _PAPER_SETTINGS = ("min_sources", "tolerance", "window", "overlap", "error_bound", "band_limit")
 _NOTABLE_SHARE = 0.02
 _FEW_ROWS = 250

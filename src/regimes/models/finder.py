@@ -16,8 +16,11 @@ from regimes.finder.traits import traits_of
 from regimes.finder.tried import TriedRule
 from regimes.live.tracking import BlockTracker, LastingTracker, Tracker
 from regimes.models.base import PredictingModel
+from regimes.models.input_tables import input_rows
 from regimes.models.scan_settings import minimum_rows
-from regimes.recording import Length, Recording, is_several
+from regimes.persistence.finder import FinderRecord
+from regimes.persistence.findings import ResultRecord
+from regimes.recording import Length, Recording
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
 from regimes.results.regime import Regime
@@ -64,13 +67,13 @@ class RegimeFinder(PredictingModel):
 
     def predict_proba(self, X: Any) -> Floats | list[Floats]:
         """Rows × (regimes, then unassigned), so that label -1 is the last column. An episode's rows share theirs."""
-        each = []
-        for recording in self._matched(X):
+        each, recordings = [], self._matched(X)
+        for recording in recordings:
             rule, targets = self._rule
             runs, probabilities = labelled(recording, rule, self.fitted_.shortest)
             probabilities = _summed(probabilities, np.append(targets, targets.max() + 1))
             each.append(np.repeat(self.naming_.summed(probabilities), runs.lengths, axis=0))
-        return each if is_several(X) else each[0]
+        return input_rows(X, recordings).per_row(each)
 
     def _find(self, recordings: list[Recording]) -> Finding:
         if self.n_regimes is not None:
@@ -102,6 +105,13 @@ class RegimeFinder(PredictingModel):
     def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
         rule, targets = self._rule
         return _summed(mixtures(recording, rule, edges), targets)
+
+    def _record(self) -> FinderRecord:
+        return FinderRecord.of(ResultRecord.of(self.own_finding_, self.naming_), self.fitted_)
+
+    def _restore(self, record: FinderRecord) -> None:
+        self.fitted_ = record.restored()
+        self._keep(*record.result.restored())
 
     @property
     def _finest_block(self) -> int:

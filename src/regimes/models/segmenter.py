@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import polars as pl
 from sklearn.base import BaseEstimator
@@ -14,12 +14,11 @@ from regimes.models.scan_settings import calibrated_scanner
 from regimes.presentation.tables import segments_table
 from regimes.recording import Length, Recording, as_recordings, is_several
 from regimes.results.finding import Finding
+from regimes.results.input_rows import InputRows
 from regimes.results.outline import Outline
 from regimes.results.segmentation import ScoreCurve
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_choice
-
-Value = TypeVar("Value")
 
 
 class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
@@ -62,7 +61,7 @@ class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
         check_choice("method", self.method, ("auto", "scan"))
         recordings = as_recordings(X)
         self.finding_ = self._scanned(recordings) if self.method == "scan" else self._found(recordings)
-        self._several = is_several(X)
+        self._input = InputRows(is_several(X))
         return self
 
     def _scanned(self, recordings: list[Recording]) -> Finding:
@@ -82,16 +81,19 @@ class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
     @property
     def boundaries_(self) -> Ints | list[Ints]:
         """The first row of each new segment; a list of these after a fit on a list."""
-        return self._per_recording([each.boundaries for each in self._fitted.segmentations])
+        values = [each.boundaries for each in self._fitted.segmentations]
+        return self._input.per_recording(values)
 
     @property
     def strengths_(self) -> Floats | list[Floats]:
-        return self._per_recording([each.strengths for each in self._fitted.segmentations])
+        values = [each.strengths for each in self._fitted.segmentations]
+        return self._input.per_recording(values)
 
     @property
     def scores_(self) -> tuple[ScoreCurve, ...] | list[tuple[ScoreCurve, ...]]:
         """The score curves, each with its `name`, `rows` and `scores`."""
-        return self._per_recording([each.curves for each in self._fitted.segmentations])
+        values = [each.curves for each in self._fitted.segmentations]
+        return self._input.per_recording(values)
 
     @property
     def segments_(self) -> pl.DataFrame:
@@ -106,6 +108,3 @@ class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
     @property
     def _outline(self) -> Outline:
         return self._fitted.outlines[0]
-
-    def _per_recording(self, values: list[Value]) -> Value | list[Value]:
-        return values if self._several else values[0]

@@ -1,1 +1,1 @@
-"""What a model file may hold: the codec, and for each kind of model its types and the checks on them."""
+"""The model file: its records, their checks, and the migrations from earlier formats. docs/models.md has the format."""

@@ -1,50 +1,52 @@
-"""Fitted state as a JSON tree and one buffer of arrays, and back. Only registered types are ever built."""
+"""Records as a JSON tree and one buffer of arrays, and back."""
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
-import polars as pl
 
-from regimes.persistence.schema import Stored, conforms, hints_of, require
+from regimes.persistence.records import Record, require
+from regimes.runtime.arrays import Bools, Floats, Ints
+
+SomeRecord = TypeVar("SomeRecord", bound=Record)
 
 _DTYPES = ("bool", "int32", "int64", "float32", "float64")
+_ARRAY_KINDS = {Floats: "f", Ints: "i", Bools: "b"}
 _ALIGNMENT = 8
 
 
 class Packer:
-    def __init__(self, types: Mapping[str, Stored]) -> None:
-        self._names = {stored.type: name for name, stored in types.items()}
+    """Turns values into JSON trees, and gathers their arrays in `buffer`."""
+
+    def __init__(self) -> None:
         self._offsets: dict[bytes, int] = {}
         self.buffer = bytearray()
 
     def pack(self, value: Any) -> Any:
-        if type(value) in self._names:
-            own = {field.name: self.pack(getattr(value, field.name)) for field in fields(value)}
-            return {"type": self._names[type(value)], "fields": own}
+        if isinstance(value, Record):
+            config = value.__struct_config__
+            tag = {config.tag_field: config.tag} if config.tag else {}
+            return self.pack(tag | msgspec.structs.asdict(value))
         if isinstance(value, timedelta | np.timedelta64):
-            return {"seconds": float(np.timedelta64(value) / np.timedelta64(1, "s"))}
-        # NumPy's floats promote float32 arrays where Python's do not, so a result can hang on which it was.
-        if isinstance(value, np.floating):
-            return {"float64" if value.itemsize > 4 else "float32": repr(float(value))}
-        if isinstance(value, float):
-            return value if math.isfinite(value) else {"float": repr(value)}
+            return {"$seconds": float(np.timedelta64(value) / np.timedelta64(1, "s"))}
         if isinstance(value, np.generic):
             return self.pack(value.item())
+        if isinstance(value, float):
+            return value if math.isfinite(value) else {"$float": repr(value)}
         if value is None or isinstance(value, bool | int | str):
             return value
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._array(value)
-        if isinstance(value, pl.DataFrame):
-            return {"table": [self._column(column) for column in value]}
         if isinstance(value, Mapping):
-            return {"map": [[self.pack(key), self.pack(item)] for key, item in value.items()]}
+            if all(isinstance(key, str) and not key.startswith("$") for key in value):
+                return {key: self.pack(item) for key, item in value.items()}
+            return {"$map": [self.pack(pair) for pair in value.items()]}
         if isinstance(value, Iterable):
             items = [self.pack(item) for item in value]
-            return items if isinstance(value, tuple) else {"list": items}
+            return items if isinstance(value, tuple) else {"$list": items}
         raise TypeError(f"a model file cannot hold a {type(value).__name__}")
 
     def _array(self, array: np.ndarray[Any, Any]) -> dict[str, Any]:
@@ -57,73 +59,53 @@ class Packer:
             self._offsets[data] = len(self.buffer)
             self.buffer += data + bytes(-len(data) % _ALIGNMENT)
         order = "F" if by_columns else "C"
-        return {"array": array.dtype.name, "shape": array.shape, "order": order, "offset": self._offsets[data]}
-
-    def _column(self, column: pl.Series) -> dict[str, Any]:
-        entry: dict[str, Any] = {"name": column.name, "values": self._array(column.to_physical().to_numpy())}
-        if isinstance(column.dtype, pl.Datetime):
-            entry |= {"unit": column.dtype.time_unit, "zone": column.dtype.time_zone}
-        return entry
+        return {"$array": array.dtype.name, "shape": array.shape, "order": order, "offset": self._offsets[data]}
 
 
-class Unpacker:
-    def __init__(self, types: Mapping[str, Stored], buffer: bytearray, budget: int) -> None:
-        """Arrays may share bytes. `budget` bounds their total, counted each time that they are used."""
-        self._types, self._buffer, self._budget = types, buffer, budget
+class ArrayBuffer:
+    """The arrays of a file. They may share bytes, so `budget` bounds their total, counted each time they are used."""
 
-    def unpack(self, node: Any) -> Any:
-        match node:
-            case list():
-                return tuple(map(self.unpack, node))
-            case {"type": str(name), "fields": dict(own)}:
-                return self._object(name, own)
-            case {"array": str(dtype), "shape": list(shape), "order": "C" | "F" as order, "offset": int(offset)}:
-                return self._array(dtype, shape, order, offset)
-            case {"float": str(text)}:
-                return float(text)
-            case {"float64": str(text)}:
-                return np.float64(text)
-            case {"float32": str(text)}:
-                return np.float32(text)
-            case {"seconds": float(seconds)}:
-                return timedelta(seconds=seconds)
-            case {"list": list(items)}:
-                return list(map(self.unpack, items))
-            case {"map": list(pairs)}:
-                return {self.unpack(key): self.unpack(item) for key, item in pairs}
-            case {"table": list(columns)}:
-                return pl.DataFrame([self._column(column) for column in columns])
-        require(not isinstance(node, dict), "an entry is of no known form")
-        return node
+    def __init__(self, data: bytes, budget: int) -> None:
+        self._data, self._budget = data, budget
 
-    def typed(self, nodes: Mapping[str, Any], hints: Mapping[str, Any]) -> dict[str, Any]:
-        values = {name: self.unpack(node) for name, node in nodes.items()}
-        for name, value in values.items():
-            require(name in hints, f"there is an unknown field {name[:40]!r}")
-            require(conforms(value, hints[name]), f"{name} has the wrong type")
-        return values
-
-    def _object(self, name: str, nodes: Mapping[str, Any]) -> Any:
-        require(name in self._types, f"there is an unknown type {name[:40]!r}")
-        stored = self._types[name]
-        instance = stored.type(**self.typed(nodes, hints_of(stored.type)))
-        if stored.check is not None:
-            stored.check(instance)
-        return instance
-
-    def _array(self, dtype: str, shape: list[Any], order: Any, offset: int) -> np.ndarray[Any, Any]:
+    def array(self, dtype: str, shape: list[Any], order: Any, offset: int) -> np.ndarray[Any, Any]:
         require(dtype in _DTYPES, f"an array holds {dtype[:20]!r}")
         sizes = len(shape) <= 8 and all(type(size) is int and 0 <= size <= self._budget for size in shape)
         require(sizes, "an array has an impossible shape")
         count, width = math.prod(shape), np.dtype(dtype).itemsize
         self._budget -= count * width
-        inside = offset >= 0 and offset % _ALIGNMENT == 0 and offset + count * width <= len(self._buffer)
+        inside = offset >= 0 and offset % _ALIGNMENT == 0 and offset + count * width <= len(self._data)
         require(inside and self._budget >= 0, "an array lies outside the data")
-        flat = np.frombuffer(self._buffer, np.dtype(dtype).newbyteorder("<"), count, offset)
+        flat = np.frombuffer(self._data, np.dtype(dtype).newbyteorder("<"), count, offset)
         return flat.astype(dtype).reshape(shape, order=order)
 
-    def _column(self, entry: Mapping[str, Any]) -> pl.Series:
-        values = self.unpack(entry["values"])
-        require(isinstance(values, np.ndarray) and values.ndim == 1, "a column is no array")
-        column = pl.Series(str(entry["name"]), values)
-        return column.cast(pl.Datetime(entry["unit"], entry["zone"])) if "unit" in entry else column
+
+def unpack(node: Any, arrays: ArrayBuffer) -> Any:
+    """The value that `Packer.pack` was given, with a dict in place of each record."""
+    match node:
+        case list():
+            return tuple(unpack(item, arrays) for item in node)
+        case {"$array": str(dtype), "shape": list(shape), "order": "C" | "F" as order, "offset": int(offset)}:
+            return arrays.array(dtype, shape, order, offset)
+        case {"$float": str(text)}:
+            return float(text)
+        case {"$seconds": float(seconds)}:
+            return timedelta(seconds=seconds)
+        case {"$list": list(items)}:
+            return list(unpack(items, arrays))
+        case {"$map": list(pairs)}:
+            return dict(unpack(pairs, arrays))
+        case dict():
+            return {key: unpack(item, arrays) for key, item in node.items()}
+    return node
+
+
+def checked(fields: Any, record: type[SomeRecord]) -> SomeRecord:
+    """The record that has these unpacked fields, once every type and every record's own check holds."""
+    return msgspec.convert(fields, record, dec_hook=_checked_array)
+
+
+def _checked_array(hint: Any, value: Any) -> Any:
+    fits = isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind == _ARRAY_KINDS[hint]
+    require(fits, "Expected an array of another type")
+    return value

@@ -1,5 +1,7 @@
 """What a saved `DriftModel` holds."""
 
+from typing import Any
+
 import numpy as np
 
 from regimes.alarms.baseline import SPANS, VIEWS, Baseline, Reader, Signs
@@ -10,19 +12,19 @@ from regimes.drift.mixtures.gaussians import Gaussians
 from regimes.drift.mixtures.mixture import Mixture
 from regimes.drift.paper import algorithm as paper
 from regimes.drift.sources.densities import Sources
-from regimes.models.drift import DriftModel
-from regimes.models.drift_fitting import MAX_SOURCES, FittedDrift
-from regimes.persistence import common
-from regimes.persistence.schema import (
+from regimes.persistence.records import (
     MAX_ROWS,
-    Kind,
-    Stored,
+    ModelKind,
+    Record,
     require,
     require_finite,
     require_shapes,
     require_within,
 )
+from regimes.persistence.snapshot import SHARED, Stored, from_snapshot, snapshot
 from regimes.results.drift import Alarm, Drift, Source, Trial, Weights
+
+MAX_SOURCES = 20
 
 
 def _width(features: Features) -> int:
@@ -85,8 +87,8 @@ def _weights(weights: Weights) -> None:
     require(len(weights.rows), "the weights are missing")
 
 
-def _model(model: DriftModel) -> None:
-    fitted, scheme = model.fitted_, model.fitted_.scheme
+def _model(fitted: Any, drifts: tuple[Drift, ...]) -> None:
+    scheme = fitted.scheme
     require(len(fitted.sources) == (len(scheme.sources) if scheme else 0), "a source is missing")
     require([source.id for source in fitted.sources] == list(range(len(fitted.sources))), "the ids do not count up")
     require(scheme is None or len(scheme.features.scale.floor) == len(fitted.channels), "a channel is missing")
@@ -94,33 +96,46 @@ def _model(model: DriftModel) -> None:
     require(fitted.rate is None or fitted.rate > 0, "the rate is out of range")
     for source in fitted.sources:
         require_shapes(source, **dict.fromkeys(("low", "median", "high", "step"), (len(fitted.channels),)))
-    require(model.drifts_, "the recording is missing")
-    for drift in model.drifts_:
+    require(drifts, "the recording is missing")
+    for drift in drifts:
         require(drift.outline.channels == fitted.channels, "a recording has other channels")
         require_shapes(drift.weights, values=(None, len(fitted.sources)))
 
 
-KIND = Kind(
-    DriftModel,
-    {
-        **common.TYPES,
-        "drift-scale": Stored(Scale, lambda scale: require_shapes(scale, floor=scale.linear.offset.shape)),
-        "drift-projection": Stored(Projection),
-        "drift-features": Stored(Features, _features),
-        "gaussians": Stored(Gaussians, _gaussians),
-        "mixture": Stored(Mixture, lambda mixture: require_shapes(mixture, shares=(len(mixture.gaussians),))),
-        "source-densities": Stored(Sources, _sources),
-        "drift-scheme": Stored(CompositeSource, _scheme),
-        "alarm-signs": Stored(Signs, _signs),
-        "alarm-reader": Stored(Reader),
-        "alarm-baseline": Stored(Baseline, _baseline),
-        "drift-windows": Stored(paper.SlidingWindows, _windows),
-        "fitted-drift": Stored(FittedDrift),
-        "weights": Stored(Weights, _weights),
-        "source": Stored(Source),
-        "alarm": Stored(Alarm),
-        "trial": Stored(Trial),
-        "drift": Stored(Drift),
-    },
-    _model,
-)
+TYPES = {
+    **SHARED,
+    "drift-scale": Stored(Scale, lambda scale: require_shapes(scale, floor=scale.linear.offset.shape)),
+    "drift-projection": Stored(Projection),
+    "drift-features": Stored(Features, _features),
+    "gaussians": Stored(Gaussians, _gaussians),
+    "mixture": Stored(Mixture, lambda mixture: require_shapes(mixture, shares=(len(mixture.gaussians),))),
+    "source-densities": Stored(Sources, _sources),
+    "drift-scheme": Stored(CompositeSource, _scheme),
+    "alarm-signs": Stored(Signs, _signs),
+    "alarm-reader": Stored(Reader),
+    "alarm-baseline": Stored(Baseline, _baseline),
+    "drift-windows": Stored(paper.SlidingWindows, _windows),
+    "weights": Stored(Weights, _weights),
+    "source": Stored(Source),
+    "alarm": Stored(Alarm),
+    "trial": Stored(Trial),
+    "drift": Stored(Drift),
+}
+
+
+class DriftRecord(Record):
+    fitted: Any
+    drifts: Any
+
+    @classmethod
+    def of(cls, fitted: Any, drifts: Any) -> "DriftRecord":
+        types = {**TYPES, "fitted-drift": Stored(type(fitted))}
+        return cls(snapshot(fitted, types), snapshot(drifts, types))
+
+    def restored(self, fitted_type: type) -> tuple[Any, tuple[Drift, ...]]:
+        fitted, drifts = from_snapshot((self.fitted, self.drifts), {**TYPES, "fitted-drift": Stored(fitted_type)})
+        _model(fitted, drifts)
+        return fitted, drifts
+
+
+KIND = ModelKind(DriftRecord, lambda state, _: DriftRecord.of(state.fitted_, state.drifts_))

@@ -1,5 +1,7 @@
 """What a saved `RegimeFinder` holds."""
 
+from typing import Any
+
 import numpy as np
 
 from regimes.finder.features.moments import ViewEncoder
@@ -8,9 +10,17 @@ from regimes.finder.parts import Parts
 from regimes.finder.portraits import QUANTILES, Portraits
 from regimes.finder.rule import Lens, Profiles, Rule
 from regimes.finder.states.runs import Runs
-from regimes.models.finder import RegimeFinder
-from regimes.persistence import common
-from regimes.persistence.schema import MAX_ROWS, Kind, Stored, require, require_finite, require_shapes, require_within
+from regimes.persistence.findings import ResultRecord
+from regimes.persistence.records import (
+    MAX_ROWS,
+    ModelKind,
+    Record,
+    require,
+    require_finite,
+    require_shapes,
+    require_within,
+)
+from regimes.persistence.snapshot import SHARED, Stored, from_snapshot, snapshot
 
 _WIDEST_VIEW, _LONGEST_STEP = 1 << 12, 1 << 16
 
@@ -68,29 +78,37 @@ def _fitted(fitted: Fitted) -> None:
     require_within("the shortest episode", fitted.shortest, 1, MAX_ROWS)
 
 
-def _model(model: RegimeFinder) -> None:
-    common.check_regimes(model)
-    fitted, finding = model.fitted_, model.own_finding_
-    require(fitted.rule.lens.encoder.n_channels == len(finding.outlines[0].channels), "the rule is for other channels")
-    require_within("the number of regimes", len(finding.regimes), 1, len(fitted.parts.cuts) + 1)
-    runs, lengths = fitted.parts.runs, [outline.n_rows for outline in finding.outlines]
-    require(len(fitted.curves) == len(lengths), "a recording has no curve")
-    require_within("a run's recording", runs.recordings, 0, len(lengths))
-    require(np.array_equal(np.bincount(runs.recordings, runs.lengths), lengths), "the runs do not cover the rows")
+TYPES = {
+    **SHARED,
+    "view-encoder": Stored(ViewEncoder, _encoder),
+    "lens": Stored(Lens, _lens),
+    "profiles": Stored(Profiles, _profiles),
+    "rule": Stored(Rule, lambda rule: _require_seen_through(rule.lens, rule.profiles)),
+    "runs": Stored(Runs, _runs),
+    "parts": Stored(Parts, _parts),
+    "portraits": Stored(Portraits),
+    "fitted-finder": Stored(Fitted, _fitted),
+}
 
 
-KIND = Kind(
-    RegimeFinder,
-    {
-        **common.TYPES,
-        "view-encoder": Stored(ViewEncoder, _encoder),
-        "lens": Stored(Lens, _lens),
-        "profiles": Stored(Profiles, _profiles),
-        "rule": Stored(Rule, lambda rule: _require_seen_through(rule.lens, rule.profiles)),
-        "runs": Stored(Runs, _runs),
-        "parts": Stored(Parts, _parts),
-        "portraits": Stored(Portraits),
-        "fitted-finder": Stored(Fitted, _fitted),
-    },
-    _model,
-)
+class FinderRecord(Record):
+    result: ResultRecord
+    fitted: Any
+
+    @classmethod
+    def of(cls, result: ResultRecord, fitted: Any) -> "FinderRecord":
+        return cls(result, snapshot(fitted, TYPES))
+
+    def restored(self) -> Fitted:
+        fitted: Fitted = from_snapshot(self.fitted, TYPES)
+        finding = self.result.finding
+        require(fitted.rule.lens.encoder.n_channels == len(self.result.channels), "the rule is for other channels")
+        require_within("the number of regimes", len(finding.regimes), 1, len(fitted.parts.cuts) + 1)
+        runs, lengths = fitted.parts.runs, [each.n_rows for each in finding.recordings]
+        require(len(fitted.curves) == len(lengths), "a recording has no curve")
+        require_within("a run's recording", runs.recordings, 0, len(lengths))
+        require(np.array_equal(np.bincount(runs.recordings, runs.lengths), lengths), "the runs do not cover the rows")
+        return fitted
+
+
+KIND = ModelKind(FinderRecord, lambda state, _: FinderRecord.of(ResultRecord.from_format_1(state), state.fitted_))

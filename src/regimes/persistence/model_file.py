@@ -3,46 +3,59 @@
 import json
 import os
 import zipfile
+from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import polars as pl
-from sklearn.utils.validation import check_is_fitted
+from msgspec import ValidationError
 
-from regimes.models.base import RegimeModel
-from regimes.persistence.codec import Packer, Unpacker
-from regimes.persistence.schema import Inconsistent, Kind, require
+from regimes.persistence.codec import ArrayBuffer, Packer, checked, unpack
+from regimes.persistence.format_1 import unpack_old
+from regimes.persistence.recordings import InputRecord
+from regimes.persistence.records import Inconsistent, ModelKind, Record, require
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.files import staged
 
+Model = TypeVar("Model")
+
 FORMAT = "regimes-model"
-VERSION = 1
+VERSION = 2
 MAX_DOCUMENT_BYTES = 32 << 20
 MAX_ARRAY_BYTES = 256 << 20
+KINDS = {"RegimeFinder": "finder", "BiclusTS": "biclusts", "DriftModel": "drift"}
+"""The module of this package that has each estimator's `KIND`. It loads only when such a model is met."""
 
-# Each has a module of the same name in `stored`, which loads only when such a model is met.
-_KINDS = {"RegimeFinder": "finder", "BiclusTS": "biclusts", "DriftModel": "drift"}
 _DOCUMENT, _ARRAYS = "model.json", "arrays.bin"
 _MAX_DIRECTORY_BYTES = 1 << 16
 _REUSE = 4
 """Arrays that are stored once and used in several places may come to this many times the limit."""
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
-    check_is_fitted(model)
+class SavedModel(NamedTuple):
+    """All that a model file holds."""
+
+    estimator: str
+    settings: dict[str, Any]
+    input: InputRecord
+    state: Record
+
+
+def write_model(path: str | os.PathLike[str], contents: Callable[[], SavedModel]) -> None:
+    """Write what `contents` returns, or refuse if it fails a check. A failure leaves any earlier file as it was."""
     target = Path(path).expanduser()
     if target.is_dir():
         raise RegimesError(f"{target} is a folder. Give the name of a file, such as {target / 'model.regimes'}.")
     target = target.resolve() if target.is_symlink() else target
     try:
-        members = _packed(model)
+        members = _packed(contents())
         for name, limit in _limits().items():
             require(len(members[name]) <= limit, f"{name} would be larger than {limit >> 20} MB")
         # A file that would not open is found out now, while the model still exists.
-        _unpacked(json.loads(members[_DOCUMENT]), bytearray(members[_ARRAYS]))
-    except (TypeError, Inconsistent) as error:
+        _unpacked(json.loads(members[_DOCUMENT]), members[_ARRAYS])
+    except (TypeError, Inconsistent, ValidationError) as error:
         raise RegimesError(f"The model cannot be saved: {error}.") from error
     with staged(target.parent) as folder, zipfile.ZipFile(folder / target.name, "w") as archive:
         for name, data in members.items():
@@ -50,8 +63,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The fitted `RegimeFinder`, `BiclusTS` or `DriftModel` in a model file. Nothing in the file is run as code."""
+def read_model(path: str | os.PathLike[str], build: Callable[[SavedModel], Model]) -> Model:
+    """What `build` makes of a file's checked contents, in the current format. Any failure names the file."""
     try:
         file = Path(path).expanduser().open("rb")
     except IsADirectoryError as error:
@@ -60,12 +73,12 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise RegimesError(f"Cannot open {path}: {getattr(error, 'strerror', None) or error}.") from error
     try:
         with file:
-            return _read(file)
+            return build(_read(file))
     except RegimesError as error:
         raise RegimesError(f"{path} {error}") from None
     except (Exception, pl.exceptions.PanicException) as error:
         # zipfile, zlib, json, NumPy and Polars each have their own ways to fail on damage.
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
         raise RegimesError(f"{path} is damaged or cut short ({cause}). Copy it again, or fit again.") from error
 
 
@@ -73,7 +86,7 @@ def _limits() -> dict[str, int]:
     return {_DOCUMENT: MAX_DOCUMENT_BYTES, _ARRAYS: MAX_ARRAY_BYTES}
 
 
-def _read(file: BinaryIO) -> Any:
+def _read(file: BinaryIO) -> SavedModel:
     foreign = RegimesError("is not a model file. `regimes find --out DIR` writes one, as DIR/model.regimes.")
     # The first member's name comes at a fixed place, which tells a model that was cut short from any other file.
     head = file.read(30 + len(_DOCUMENT))
@@ -98,7 +111,7 @@ def _read(file: BinaryIO) -> Any:
                 f"has format version {document['version']}, from a newer release. This one reads versions up to "
                 f"{VERSION}. Upgrade regimes."
             )
-        return _unpacked(document, bytearray(_member(archive, _ARRAYS)))
+        return _unpacked(document, _member(archive, _ARRAYS))
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -111,43 +124,31 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(entry.file_size + 1)
 
 
-def _kind(name: str) -> Kind:
-    kind: Kind = import_module(f"regimes.persistence.{_KINDS[name]}").KIND
+def _kind(estimator: str) -> ModelKind:
+    require(estimator in KINDS, "its kind of model is unknown")
+    kind: ModelKind = import_module(f"regimes.persistence.{KINDS[estimator]}").KIND
     return kind
 
 
-def _state_hints(kind: Kind) -> dict[str, Any]:
-    """The attributes that the estimator's classes annotate, less the one that is made from the others."""
-    own = (base for base in kind.estimator.__mro__ if base.__module__.startswith("regimes."))
-    return {name: hint for base in own for name, hint in base.__annotations__.items() if name != "finding_"}
-
-
-def _packed(model: Any) -> dict[str, bytes]:
-    name, own_type = type(model).__name__, type(model)
-    if name not in _KINDS or own_type is not _kind(name).estimator:
-        raise TypeError(f"a model file holds one of {', '.join(_KINDS)}, not a {name}")
-    kind = _kind(name)
-    packer, hints, settings = Packer(kind.types), _state_hints(kind), model.get_params(deep=False)
-    for attribute in vars(model).keys() - hints.keys() - {"finding_"}:
-        require(not attribute.endswith("_"), f"{name} does not declare {attribute}")
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "written_by": version("regimes"),
-        "estimator": name,
-        "settings": {setting: packer.pack(value) for setting, value in settings.items()},
-        "state": {attribute: packer.pack(getattr(model, attribute)) for attribute in hints},
-    }
+def _packed(saved: SavedModel) -> dict[str, bytes]:
+    packer = Packer()
+    document = {"format": FORMAT, "version": VERSION, "written_by": version("regimes"), **packer.pack(saved._asdict())}
     text = json.dumps(document, allow_nan=False, separators=(",", ":"))
     return {_DOCUMENT: text.encode(), _ARRAYS: bytes(packer.buffer)}
 
 
-def _unpacked(document: dict[str, Any], buffer: bytearray) -> Any:
-    require(document["estimator"] in _KINDS, "its kind of model is unknown")
-    kind = _kind(document["estimator"])
-    unpacker, hints = Unpacker(kind.types, buffer, _REUSE * MAX_ARRAY_BYTES), _state_hints(kind)
-    model = kind.estimator(**{name: unpacker.unpack(node) for name, node in document["settings"].items()})
-    require(document["state"].keys() == hints.keys(), "its state is incomplete")
-    vars(model).update(unpacker.typed(document["state"], hints))
-    kind.check(model)
-    return model._keep(model.own_finding_, model.naming_) if isinstance(model, RegimeModel) else model
+def _unpacked(document: dict[str, Any], data: bytes) -> SavedModel:
+    kind, arrays = _kind(document["estimator"]), ArrayBuffer(data, _REUSE * MAX_ARRAY_BYTES)
+    if document["version"] == 1:
+        # By way of a current document, so that what is migrated meets every check.
+        members = _packed(_migrated(document, arrays, kind))
+        return _unpacked(json.loads(members[_DOCUMENT]), members[_ARRAYS])
+    settings, given, state = (unpack(document[part], arrays) for part in ("settings", "input", "state"))
+    return SavedModel(document["estimator"], settings, checked(given, InputRecord), checked(state, kind.record))
+
+
+def _migrated(document: dict[str, Any], arrays: ArrayBuffer, kind: ModelKind) -> SavedModel:
+    settings = {name: unpack_old(node, arrays) for name, node in document["settings"].items()}
+    state = unpack_old({"type": "state", "fields": document["state"]}, arrays)
+    record = kind.from_format_1(state, settings)
+    return SavedModel(document["estimator"], settings, InputRecord(state._several, {}), record)

@@ -14,10 +14,8 @@ from regimes.recording.options import Options
 from regimes.recording.recording import Recording
 from regimes.recording.stream.cluster import is_dask
 from regimes.recording.stream.opening import stream_dask
+from regimes.results.compatibility import RATE_TOLERANCE
 from regimes.runtime.errors import RegimesError
-
-RATE_TOLERANCE = 0.1
-"""Recordings in one fit may differ in rate by this share."""
 
 
 def is_several(data: Any) -> bool:

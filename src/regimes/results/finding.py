@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from regimes.recording import Recording
-from regimes.results.outline import Outline
+from regimes.results.outline import LocatedRows, Outline
 from regimes.results.regime import Episode, Episodes, Regime
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Ints
@@ -31,7 +30,7 @@ class Finding:
         cls,
         method: str,
         regimes: Sequence[Regime],
-        recordings: Sequence[Recording],
+        recordings: Sequence[LocatedRows],
         segmentations: Sequence[Segmentation] = (),
         notes: Sequence[str] = (),
     ) -> Self:
@@ -44,7 +43,7 @@ class Finding:
 
     def for_new(
         self,
-        recordings: Sequence[Recording],
+        recordings: Sequence[LocatedRows],
         episodes: Mapping[int, Sequence[Episode]],
         segmentations: Sequence[Segmentation] = (),
     ) -> Self:

@@ -1,13 +1,28 @@
 """What a result keeps of a recording: enough for its tables, and nothing that grows with the rows."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
 
-from regimes.recording import Recording
-from regimes.runtime.arrays import Ints
+from regimes.engine.rows import Rows
+from regimes.runtime.arrays import Floats, Ints
+
+
+class LocatedRows(Rows, Protocol):
+    """Rows that know where they stand in the user's file and in time. A `Recording` is one."""
+
+    name: str
+    set_aside: dict[str, str]
+    notes: tuple[str, ...]
+    fillers: tuple[str, ...]
+
+    def source_rows_at(self, rows: Ints) -> Ints: ...
+
+    def time_at(self, rows: Ints) -> pl.Series | None: ...
+
+    def seconds_at(self, rows: Ints) -> Floats | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +41,7 @@ class Outline:
     """The `na_values` with which it was read."""
 
     @classmethod
-    def of(cls, recording: Recording, edges: Ints) -> Self:
+    def of(cls, recording: LocatedRows, edges: Ints) -> Self:
         """The outline of `recording`, for results whose episodes start and stop at `edges`."""
         edges = np.concatenate([edges, recording.gaps, [0, recording.n_rows]]).astype(np.int64, copy=False)
         rows = _rows_beside(edges, recording.n_rows)
