@@ -4,7 +4,6 @@ import gzip
 import pickle
 import subprocess
 import sys
-import zipfile
 from datetime import date, datetime, time, timedelta
 
 import edfio
@@ -144,17 +143,15 @@ def test_matlab_files(tmp_path):
 
 
 def test_what_cannot_be_opened(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("a.csv", "1,2")
     (tmp_path / "new.mat").write_bytes(b"MATLAB 7.3 MAT-file")
     (tmp_path / "bare").mkdir()
-    for name, cause in {"absent.csv": "No such", "bare": "no files", "a.zip": "Unpack", "new.mat": "'-v7'"}.items():
+    for name, cause in {"absent.csv": "No such", "bare": "no files", "new.mat": "cut short"}.items():
         with pytest.raises(RegimesError, match=cause):
             regimes.read(tmp_path / name)
 
 
 def test_text_needs_no_library_of_another_format():
-    heavy = "{'scipy', 'numba', 'edfio', 'fastexcel', 'pandas', 'pyarrow', 'sklearn'}"
+    heavy = "{'scipy', 'numba', 'edfio', 'python_calamine', 'h5py', 'mne', 'fitdecode', 'pandas', 'pyarrow', 'sklearn'}"
     code = f"import regimes, sys; regimes.read('-'); print({heavy} & set(sys.modules))"
     done = subprocess.run(
         [sys.executable, "-c", code], input=TABLE.write_csv(), capture_output=True, text=True, check=True

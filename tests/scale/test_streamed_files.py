@@ -162,7 +162,7 @@ def test_parts_go_by_their_times_rather_than_their_names(folder):
     [
         (TABLE[:50].drop("b").write_csv(), r"part10\.csv: .* lacks b"),
         (TABLE[:50].with_columns(c=1).write_csv(), r"part10\.csv: .* also has c"),
-        ("PAR1 broken", r"part10\.csv: Cannot read it as Parquet"),
+        ("PAR1\x15 broken", r"part10\.csv: Cannot read it as Parquet"),
     ],
 )
 def test_a_bad_part_is_named(folder, content, cause):

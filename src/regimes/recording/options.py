@@ -9,6 +9,7 @@ from regimes.runtime.errors import RegimesError, check_choice, check_count, chec
 
 MAX_COLUMNS = 20_000
 MAX_FIELD = 100_000
+MAX_NESTING = 32
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -25,6 +26,11 @@ def check_width(n_columns: int) -> None:
             f"There are {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Give time steps as rows and channels as columns."
         )
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise RegimesError(f"Its contents are nested over {MAX_NESTING} levels deep, which is the limit.")
 
 
 @dataclass(frozen=True, kw_only=True)

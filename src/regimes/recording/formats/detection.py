@@ -1,42 +1,60 @@
-"""Files as tables: tell the format from the first bytes, and hand it to its reader."""
+"""Files as tables: open one, and hand it to the reader of its format."""
 
 import bz2
 import gzip
 import io
 import lzma
 import os
-import re
 import sys
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import polars as pl
 
-from regimes.recording.columns.table import Table, distinct_names
+from regimes.recording.columns.table import Table
+from regimes.recording.formats.archives import read_archive
+from regimes.recording.formats.columnar import read_arrow, read_arrow_stream, read_parquet
 from regimes.recording.formats.excel import read_excel
-from regimes.recording.formats.matrices import read_matlab, read_numpy
+from regimes.recording.formats.json_records import read_json, read_json_lines
 from regimes.recording.formats.physiology.edf import read_edf
-from regimes.recording.options import Options, check_width
+from regimes.recording.formats.physiology.mne_raw import read_brainvision, read_eeglab, read_fif
+from regimes.recording.formats.physiology.wfdb_records import read_wfdb
+from regimes.recording.formats.signatures import format_of
+from regimes.recording.formats.sport.fit import read_fit
+from regimes.recording.formats.sport.tracks import read_track
+from regimes.recording.formats.variables.hdf5 import read_hdf5
+from regimes.recording.formats.variables.matlab import read_matlab, read_matlab_hdf5
+from regimes.recording.formats.variables.numpy_files import read_numpy
+from regimes.recording.options import Options
 from regimes.recording.text.delimited import read_delimited
 from regimes.runtime.errors import RegimesError
 
 _COMPRESSIONS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
-_STORED_INDEX = "__index_level_0__"
-_SIGNATURES = {
-    "Parquet": rb"PAR1",
-    "Arrow": rb"ARROW1",
-    "NumPy": rb"\x93NUMPY",
-    "MATLAB": rb"MATLAB \d\.\d MAT-file",
-    "EDF": rb"(?:0 {7}|\xffBIOSEMI)[^\n]{160}\d\d\D\d\d\D",
-    "Excel": rb"\xd0\xcf\x11\xe0",
-    "zip": rb"PK\x03\x04",
+_READERS: dict[str, Callable[[BinaryIO, Options], Table]] = {
+    "text": read_delimited,
+    "JSON": read_json,
+    "JSON lines": read_json_lines,
+    "Excel": read_excel,
+    "Parquet": read_parquet,
+    "Arrow": read_arrow,
+    "Arrow stream": read_arrow_stream,
+    "NumPy": read_numpy,
+    "MATLAB": read_matlab,
+    "MATLAB 7.3": read_matlab_hdf5,
+    "HDF5": read_hdf5,
+    "EDF": read_edf,
+    "BrainVision": read_brainvision,
+    "EEGLAB": read_eeglab,
+    "FIF": read_fif,
+    "WFDB": read_wfdb,
+    "FIT": read_fit,
+    "XML": read_track,
 }
 
 
@@ -66,33 +84,18 @@ def opened(source: Any) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, stack.enter_context(opener(file)) if opener else file)
 
 
-def format_of(file: BinaryIO) -> str:
-    """ "Parquet", "Arrow", "NumPy", "MATLAB", "EDF", "Excel" or "text", whatever the file is called."""
-    head = file.read(256)
-    found = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head)), "text")
-    if found == "zip":
-        members = zipfile.ZipFile(file).namelist()
-        found = "NumPy" if all(member.endswith(".npy") for member in members) else "Excel"
-        if found == "Excel" and {"[Content_Types].xml", "content.xml"}.isdisjoint(members):
-            raise RegimesError("This is a zip archive. Unpack it, and give the file with the recording.")
-    file.seek(0)
-    return found
-
-
-def read_table(file: BinaryIO, options: Options) -> Table:
-    readers: dict[str, Callable[[BinaryIO, Options], Table]] = {
-        "Parquet": _read_parquet,
-        "Arrow": lambda file, _: table_of_frame(pl.read_ipc(file.read())),
-        "NumPy": read_numpy,
-        "MATLAB": read_matlab,
-        "EDF": read_edf,
-        "Excel": read_excel,
-        "text": read_delimited,
-    }
+def read_table(file: BinaryIO, options: Options, in_archive: bool = False) -> Table:
     with naming_damage("archive"):
         kind = format_of(file)
+    if kind == "zip" and in_archive:
+        raise RegimesError("An archive within an archive is not read. Unpack the outer one.")
     with naming_damage(kind):
-        return readers[kind](file, options)
+        return read_archive(file, options, _read_member) if kind == "zip" else _READERS[kind](file, options)
+
+
+def _read_member(path: Path, options: Options) -> Table:
+    with opened(path) as file:
+        return read_table(file, options, in_archive=True)
 
 
 @contextmanager
@@ -116,22 +119,3 @@ def blaming(name: str) -> Iterator[None]:
         if not name or str(error).startswith(f"{name}: "):
             raise
         raise type(error)(f"{name}: {error}") from error.__cause__
-
-
-def _read_parquet(file: BinaryIO, _: Options) -> Table:
-    source = file if isinstance(file, io.BufferedReader) else io.BytesIO(file.read())
-    check_width(len(pl.read_parquet_schema(source)))
-    source.seek(0)
-    return table_of_frame(pl.read_parquet(source))
-
-
-def table_of_frame(frame: pl.DataFrame) -> Table:
-    """The table, with the index that pandas may have stored in it."""
-    names = frame.columns
-    frame.columns = stored_names(names)
-    return Table(frame, index=(frame.columns[names.index(_STORED_INDEX)],) if _STORED_INDEX in names else ())
-
-
-def stored_names(names: Sequence[str]) -> list[str]:
-    """Our names for the columns of a Parquet or Arrow file."""
-    return distinct_names("index" if name == _STORED_INDEX else name for name in names)

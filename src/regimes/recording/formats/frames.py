@@ -1,4 +1,4 @@
-"""pandas, Polars, Arrow and other tables in memory as a `Table`."""
+"""pandas, Polars, Arrow, xarray, MNE and other tables in memory as a `Table`."""
 
 import sys
 from collections.abc import Mapping
@@ -9,31 +9,36 @@ import polars as pl
 
 from regimes.recording.arrays import as_matrix, origin_note
 from regimes.recording.columns.table import Table, distinct_names
-from regimes.recording.options import check_width
+from regimes.recording.formats.columnar import table_of_arrow
+from regimes.recording.formats.labelled_arrays import table_of_xarray
+from regimes.recording.formats.physiology.mne_raw import table_of_raw
+from regimes.recording.formats.series import series_of, table_of, table_of_record_array
+from regimes.recording.formats.zones import zone_named
+from regimes.recording.options import Options, check_width
 from regimes.runtime.errors import RegimesError
 
 
 def as_table(data: Any) -> Table | None:
     """`data` as a table, or None if it has no named columns."""
     if isinstance(data, np.ndarray):
-        return as_table({name: data[name] for name in data.dtype.names}) if data.dtype.names else None
+        return table_of_record_array(data) if data.dtype.names else None
     if isinstance(data, list | tuple) or hasattr(data, "tocsr"):  # one kind of sparse matrix is a dict
         return None
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series):
         return _from_pandas(data.to_frame(data.name or "x0") if data.ndim == 1 else data)
+    mne, xarray = sys.modules.get("mne.io"), sys.modules.get("xarray")
+    if mne and isinstance(data, mne.BaseRaw):
+        return table_of_raw(data, Options())
     try:
+        if xarray and isinstance(data, xarray.Dataset | xarray.DataArray):
+            return table_of_xarray(data)
+        if hasattr(data, "column_names") and hasattr(data, "__arrow_c_stream__"):
+            return table_of_arrow(data)
         columns = _columns_of(data)
         return None if columns is None else table_of(columns)
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise RegimesError(f"Cannot take this {type(data).__name__} as a table: {error}") from error
-
-
-def table_of(columns: list[pl.Series], **details: Any) -> Table:
-    """These columns under distinct names."""
-    check_width(len(columns))
-    names = distinct_names(column.name for column in columns)
-    return Table(pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)]), **details)
 
 
 def table_of_array(data: Any) -> Table:
@@ -43,20 +48,6 @@ def table_of_array(data: Any) -> Table:
     return table_of([pl.Series(f"x{position}", column) for position, column in enumerate(values.T)], notes=notes)
 
 
-def series_of(name: str, values: Any) -> pl.Series:
-    """A column from an array of any type. One of mixed objects becomes text, to be parsed like a file's."""
-    array = np.asarray(values)
-    if array.ndim != 1 or array.dtype.kind in "cV":
-        raise RegimesError(f"{name!r} is not a column of real numbers, times or text.")
-    if array.dtype.kind in "mM":
-        return pl.Series(name, array if "ns" in array.dtype.name else array.astype(f"{array.dtype.kind}8[us]"))
-    if array.dtype.kind in "OUST":
-        cells = array.astype(str) if array.dtype.kind == "S" else array
-        return pl.Series(name, [None if cell is None else str(cell) for cell in cells.tolist()], dtype=pl.String)
-    odd_float = array.dtype.kind == "f" and array.itemsize not in (4, 8)
-    return pl.Series(name, array.astype(np.float64 if odd_float else array.dtype.newbyteorder("="), copy=False))
-
-
 def _columns_of(data: Any) -> list[pl.Series] | None:
     if isinstance(data, pl.Series):
         return [data]
@@ -64,8 +55,6 @@ def _columns_of(data: Any) -> list[pl.Series] | None:
         return (data.collect() if isinstance(data, pl.LazyFrame) else data).get_columns()
     if isinstance(data, Mapping):
         return [series_of(str(name), values) for name, values in data.items()]
-    if hasattr(data, "column_names") and hasattr(data, "__arrow_c_stream__"):  # Arrow allows repeated names
-        return [pl.Series(name, column) for name, column in zip(data.column_names, data.columns, strict=True)]
     import narwhals
 
     frame = narwhals.from_native(data, pass_through=True)
@@ -98,9 +87,7 @@ def _from_pandas_column(name: str, column: Any) -> pl.Series:
         values = values.to_timestamp()
     if zone := getattr(values, "tz", None):
         stamps = series_of(name, values.tz_convert(None)).dt.replace_time_zone("UTC")
-        if hours := getattr(zone.utcoffset(None), "total_seconds", float)() / 3600:
-            return stamps.dt.convert_time_zone(f"Etc/GMT{-int(hours):+d}") if hours % 1 == 0 else stamps
-        return stamps.dt.convert_time_zone(getattr(zone, "key", None) or getattr(zone, "zone", None) or "UTC")
+        return stamps.dt.convert_time_zone(zone_named(zone))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
         return series_of(name, column.to_numpy())
     if values.dtype.kind in "biuf":

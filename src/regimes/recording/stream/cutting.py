@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import polars as pl
 
 from regimes.recording.columns.screening import listed
-from regimes.recording.formats.detection import format_of, naming_damage, opened
-from regimes.recording.options import MAX_FIELD, Options, check_width
+from regimes.recording.formats.columnar import ColumnarFile
+from regimes.recording.formats.detection import naming_damage, opened
+from regimes.recording.formats.signatures import format_of
+from regimes.recording.options import MAX_FIELD, Options
 from regimes.recording.stream import pieces
-from regimes.recording.stream.pieces import SCANNERS, ColumnarPiece, EdfPiece, Piece, TextPiece, WholeFile
+from regimes.recording.stream.pieces import COLUMNAR, ColumnarPiece, EdfPiece, Piece, TextPiece, WholeFile
 from regimes.recording.stream.scratch import Scratch, writing_scratch
 from regimes.recording.text.delimited import line_blocks
 from regimes.recording.text.dialect import MAX_LINE, Layout, find_layout
@@ -36,9 +37,10 @@ def count_values(path: Path) -> int:
     """Roughly how many values a file holds; 0 if its format can only be read whole."""
     with opened(path) as file, naming_damage("archive"):
         kind, plain = format_of(file), isinstance(file, io.BufferedReader)
-    if kind in SCANNERS and plain:
-        names, n_rows = _shape_of(path, kind)
-        return len(names) * n_rows
+    if kind in COLUMNAR and plain:
+        with naming_damage(kind):
+            stored = ColumnarFile.of(path, kind)
+            return len(stored.stored_names) * stored.count_rows()
     if kind == "text" or (kind == "EDF" and plain):
         return path.stat().st_size * (1 if plain else _COMPRESSION) // _BYTES_A_VALUE[kind]
     return 0
@@ -70,7 +72,7 @@ def cut(options: Options, scratch: Scratch | None, path: Path) -> list[Piece]:
     with opened(path) as file:
         kind = format_of(file)
         with naming_damage(kind):
-            if kind in SCANNERS:
+            if kind in COLUMNAR:
                 return _cut_columns(path, kind)
             return _cut_edf(path, file) if kind == "EDF" else _cut_text(path, file, options, scratch)
 
@@ -108,24 +110,16 @@ def _natural_order(path: Path) -> list[str | int]:
     return [int(text) if at % 2 else text for at, text in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
-def _shape_of(path: Path, kind: str) -> tuple[list[str], int]:
-    with naming_damage(kind):
-        scan = SCANNERS[kind](path, glob=False)
-        names = scan.collect_schema().names()
-        check_width(len(names))
-        return names, scan.select(pl.len()).collect().item()
-
-
 def _even_cuts(total: int, most: int) -> list[int]:
     count = -(-total // max(most, 1))
     return [total * index // count for index in range(count + 1)]
 
 
 def _cut_columns(path: Path, kind: str) -> list[Piece]:
-    names, n_rows = _shape_of(path, kind)
+    file = ColumnarFile.of(path, kind)
     # Twice the usual size, as each piece decodes again the row groups at its ends.
-    cuts = _even_cuts(n_rows, 2 * pieces.PIECE_VALUES // len(names))
-    return [ColumnarPiece(path, kind, names, start, stop) for start, stop in pairwise(cuts)]
+    cuts = _even_cuts(file.count_rows(), 2 * pieces.PIECE_VALUES // len(file.stored_names))
+    return [ColumnarPiece(file, start, stop) for start, stop in pairwise(cuts)]
 
 
 def _cut_edf(path: Path, file: BinaryIO) -> list[Piece]:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from regimes.recording.columns.table import NoRowsError, Table
-from regimes.recording.formats.detection import naming_damage, opened, read_table, stored_names, table_of_frame
+from regimes.recording.formats.columnar import ColumnarFile
+from regimes.recording.formats.detection import naming_damage, opened, read_table
 from regimes.recording.formats.frames import as_table, table_of_array
 from regimes.recording.formats.physiology.edf import read_edf
 from regimes.recording.options import Options
@@ -21,7 +21,7 @@ from regimes.recording.text.dialect import Layout
 PIECE_VALUES = 1 << 22
 """About this many values make a piece."""
 
-SCANNERS: dict[str, Any] = {"Parquet": pl.scan_parquet, "Arrow": pl.scan_ipc}
+COLUMNAR = ("Parquet", "Arrow")
 
 
 class Piece(ABC):
@@ -54,25 +54,18 @@ class Partition(Piece):
         if not len(self.data):
             return Table(pl.DataFrame())
         table = as_table(self.data)
-        return table or table_of_array(np.asarray(self.data))
+        return table or table_of_array(self.data)
 
 
 class ColumnarPiece(Piece):
     """Rows of a Parquet or Arrow file."""
 
-    def __init__(self, path: Path, kind: str, names: Sequence[str], start: int, stop: int) -> None:
-        self.path, self.kind, self.names, self.start, self.stop = path, kind, names, start, stop
+    def __init__(self, file: ColumnarFile, start: int, stop: int) -> None:
+        self.file, self.start, self.stop = file, start, stop
 
     def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
-        ours, wanted = stored_names(self.names), set(columns or ())
-        chosen = [at for at, name in enumerate(ours) if not wanted or name in wanted]
-        with naming_damage(self.kind):
-            scan = SCANNERS[self.kind](self.path, glob=False).slice(self.start, self.stop - self.start)
-            frame = scan.select(pl.nth(chosen)).collect()
-        if len(chosen) == len(ours):
-            return table_of_frame(frame)
-        frame.columns = [ours[at] for at in chosen]
-        return Table(frame)
+        with naming_damage(self.file.kind):
+            return self.file.table(self.start, self.stop, set(columns or ()))
 
 
 class TextPiece(Piece):

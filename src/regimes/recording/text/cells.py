@@ -83,7 +83,7 @@ def _headings(cells: pl.DataFrame, header: Header, remarks: Ints) -> Ints:
     names = [column.name for column in header.columns if column.numeric]
     if len(names) < 2 or not len(remarks):
         return remarks[:0]
-    rows = [[(cell or "").strip() for cell in row] for row in cells[remarks[:100], names].iter_rows()]
+    rows = [[(cell or "").strip() for cell in row] for row in cells[remarks[:100], names].cast(pl.String).rows()]
     if distinct_names(names) in map(distinct_names, rows):  # the same header again, with the lines around it
         return remarks[:0]
     worded = [len(set(row)) == len(row) and all(cell[:1].isalpha() for cell in row) for row in rows]

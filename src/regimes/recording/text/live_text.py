@@ -10,7 +10,7 @@ import polars as pl
 
 from regimes.recording.columns.assemble import assemble
 from regimes.recording.columns.table import Table, resolve_names
-from regimes.recording.formats.detection import format_of
+from regimes.recording.formats.signatures import format_of
 from regimes.recording.options import Options
 from regimes.recording.text.cells import Block
 from regimes.recording.text.delimited import is_cut_short, parse_lines

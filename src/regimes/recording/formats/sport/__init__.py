@@ -1,0 +1,1 @@
+"""Activities, as sports watches and bike computers store them."""

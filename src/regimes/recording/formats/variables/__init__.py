@@ -1,0 +1,1 @@
+"""Files of named arrays, of which some make up the recording."""
