@@ -273,3 +273,96 @@ def test_bad_lengths(length):
 def test_a_duration_needs_a_clock():
     with pytest.raises(RegimesError, match=r"window.*no clock.*--rate"):
         rows_in("2s", None, "window")
+
+
+@pytest.mark.parametrize("word", [" UTC", " GMT", "UTC", " (UTC)", " GMT+0"])
+def test_a_word_states_the_zone(word):
+    recording = read([f"{stamp}{word}" for stamp in STAMPS], timezone="Asia/Tokyo")
+    assert recording.time[0].isoformat() == "2024-03-21T22:05:07+09:00"
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/Chicago"])
+@pytest.mark.parametrize("spelling", ["%F %T %Z", "%a %b %d %T %Z %Y", "%F %T%z [{}]", "%F %T {}"])
+def test_zones_by_word_or_name_through_the_end_of_summer_time(zone, spelling):
+    first = datetime(2024, 10, 26, tzinfo=UTC)
+    stamps = [(first + timedelta(minutes=30 * step)).astimezone(ZoneInfo(zone)) for step in range(480)]
+    recording = read([stamp.strftime(spelling.format(zone)) for stamp in stamps])
+    assert [time.isoformat() for time in recording.time] == [stamp.isoformat() for stamp in stamps]
+
+
+def test_a_word_that_many_countries_use_states_no_zone():
+    assert read([f"{stamp} CST" for stamp in STAMPS]).time.to_list() == STAMPS
+
+
+@pytest.mark.parametrize(("name", "hour"), [("Time (UTC)", 22), ("Date Time, GMT-05:00", 3), ("Time", 13)])
+def test_a_zone_in_the_name_is_converted_too(name, hour):
+    assert read(STAMPS, name, timezone="Asia/Tokyo").time[0].hour == hour
+
+
+@pytest.mark.parametrize("spelling", ["%d %m %Y %H:%M:%S", "%Y %m %d %H:%M:%S"])
+def test_spaces_in_a_date(spelling):
+    assert read([stamp.strftime(spelling) for stamp in STAMPS]).time.to_list() == STAMPS
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Hh%Mm%Ss on %d|%m|%Y", "%y%m%d%H%M%S", "%Y:%j:%H:%M:%S", "%d%m%Y %H%M%S,%f", "%Y%m%d%H%M%S%f", "%S.%M.%H_%F"],
+)
+@pytest.mark.parametrize("time", [None, "when"])
+def test_time_format(spelling, time):
+    stamps = [stamp + timedelta(milliseconds=250 * ("%f" in spelling)) for stamp in STAMPS]
+    texts = [stamp.strftime(spelling) for stamp in stamps]
+    recording = read(texts, "when", time=time, time_format=spelling, separator=";")
+    assert (recording.time.to_list(), recording.channels) == (stamps, ("y",))
+
+
+def test_time_format_for_two_columns_or_without_a_date():
+    texts = [f"{stamp:%j/%Y;%Hh%M:%S}" for stamp in STAMPS]
+    assert read(texts, "day;at", time_format="%j/%Y %Hh%M:%S").time.to_list() == STAMPS
+    assert read(["235958", "235959", "000000", "000001"], time_format="%H%M%S").time.diff()[1:].to_list() == [1] * 3
+
+
+def test_unreadable_times_name_the_option_that_reads_them():
+    texts = [f"{stamp:%Hh%Mm%Ss}" for stamp in STAMPS]
+    assert "--time-format" in read(texts).notes[0]
+    with pytest.raises(RegimesError, match=r"'13h05m07s'.*--time-format"):
+        read(texts, time="time")
+    with pytest.raises(RegimesError, match=r"No column has times spelled as '%F'"):
+        read(texts, time_format="%F")
+
+
+@pytest.mark.parametrize("first", [0, 512_345, 2_000_000_000])
+@pytest.mark.parametrize("step", [10, 15.625, 1000, 16_667])
+def test_a_unit_that_cannot_be_told_is_asked_for(first, step):
+    ticks = (first * (step >= 1000 or first < 1e9) + step * np.arange(65)).round().astype(int)
+    with pytest.raises(RegimesError, match=r"unit cannot be told.*--time-unit"):
+        read(ticks)
+    assert read(ticks, time_unit="ms").rate == pytest.approx(1000 / step, rel=1e-3)
+    assert read(ticks, rate=1e6 / step).seconds_at(np.array([64]))[0] == pytest.approx(64 * step / 1e6, rel=1e-3)
+
+
+def test_a_coarser_clock_tells_the_unit():
+    times = [f"{START + timedelta(seconds=row // 50)};{20 * row}" for row in range(500)]
+    assert read(times, "Date;uptime").rate == 50
+
+
+def test_durations_that_go_up_and_down_are_no_clock():
+    paces = [f"{pace // 60}:{pace % 60:02}" for pace in np.random.default_rng(1).integers(240, 420, 60)]
+    recording = read([f"{pace};{row}" for row, pace in enumerate(paces)], "pace;time")
+    assert (recording.rate, recording.source_rows.tolist()) == (1, list(range(60)))
+    assert read(paces, "lap time").time is None
+
+
+def test_dates_in_no_order_yield_to_a_clock():
+    days = np.random.default_rng(1).permutation(40)
+    times = [f"{START + timedelta(days=int(day))};{row / 10}" for row, day in enumerate(days)]
+    assert read(times, "serviced;time (s)").rate == 10
+
+
+@pytest.mark.parametrize("slow", [5, 10, 600])
+def test_a_slower_rate_is_no_run_of_gaps_but_a_pause_in_it_is(slow):
+    steps = np.ones(2000)
+    steps[1500:1640] = slow * np.random.default_rng(0).uniform(0.9, 1.1, 140)
+    steps[[300, 1550]] = 30 * slow
+    recording = read(np.cumsum(steps), "time (s)")
+    assert (recording.gaps.tolist(), recording.rate) == ([300, 1550], 1)

@@ -27,6 +27,8 @@ class Reading:
     """The time column, a date and a time column as DATE,TIME, or "none"."""
     time_unit: Literal["ns", "us", "ms", "s", "min", "h", "d"] | None = None
     """The unit of a numeric time column."""
+    time_format: str | None = None
+    """The spelling of the times in strptime's codes, such as "%d.%m.%Y %H:%M"."""
     timezone: str | None = None
     """The zone of the stamps, such as Europe/Lisbon."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
@@ -47,6 +49,8 @@ class Reading:
     """The arrays to take from a MATLAB or .npz file."""
     header_line: int | None = None
     """The line with the column names, from 1; 0 if there is none."""
+    last_line: int | None = None
+    """The last line to read, where something else follows the table."""
     separator: str | None = None
     """The character between fields, "tab" or "space"."""
     decimal: Literal[".", ","] | None = None

@@ -17,8 +17,10 @@ from regimes.recording.options import Options
 from regimes.recording.recording import checked_time
 from regimes.recording.time.batch_times import BatchTimes
 from regimes.recording.time.clock import ticks_a_second
+from regimes.recording.time.numeric_clocks import names_time
 from regimes.recording.time.steps import PAUSE, rate_and_gaps
-from regimes.recording.time.time_columns import TimeSpec, find_time, names_time, tells_time
+from regimes.recording.time.time_columns import find_time, tells_time
+from regimes.recording.time.time_spec import TimeSpec
 from regimes.results.compatibility import array_width, check_array, check_rate
 from regimes.results.events import Event
 from regimes.results.outline import Outline
@@ -50,7 +52,9 @@ class Intake:
         elif (table := as_table(rows)) is not None:
             values = _from_columns(table.frame.to_dict(), fitted.channels)
             if len(values) and (time is None or isinstance(time, str)):
-                self._times = self._times or BatchTimes(_time_spec(table, time, fitted.channels))
+                self._times = self._times or BatchTimes(
+                    _time_spec(replace(table, rate=fitted.rate), time, fitted.channels)
+                )
                 for name in set(self._times.spec.columns if self._times.spec else ()) - set(table.frame.columns):
                     raise RegimesError(f"These rows lack {name!r}, which held the time of the earlier ones.")
                 time = self._times.times(table.frame)

@@ -39,6 +39,7 @@ class Options:
 
     time: Sequence[str] = ()
     time_unit: str | None = None
+    time_format: str | None = None
     timezone: str | None = None
     date_order: str | None = None
     rate: float | None = None
@@ -50,6 +51,7 @@ class Options:
     sheet: str | None = None
     variable: Sequence[str] = ()
     header_line: int | None = None
+    last_line: int | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -65,6 +67,10 @@ class Options:
             check_number(option("rate"), self.rate, 1e-9, 1e12)
         if self.header_line is not None:
             check_count(option("header_line"), self.header_line, at_least=0)
+        if self.last_line is not None:
+            check_count(option("last_line"), self.last_line, at_least=(self.header_line or 0) + 1)
+        if self.time_format is not None and "%" not in str(self.time_format):
+            raise RegimesError(f"{option('time_format')} takes codes like %d.%m.%Y %H:%M, not {self.time_format!r}.")
         if self.separator is not None:
             separator = _SEPARATOR_NAMES.get(self.separator, self.separator)
             if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':

@@ -12,22 +12,16 @@ from regimes.recording.columns import screening
 from regimes.recording.columns.long_tables import SeriesError, series_columns, spread
 from regimes.recording.columns.numeric import as_floats, matrix_of, origin_of, typed
 from regimes.recording.columns.sampling import sample_of
-from regimes.recording.columns.table import Table, resolve_names, unit_in
+from regimes.recording.columns.table import Table, resolve_names
+from regimes.recording.columns.units import unit_in
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.recording import Recording
 from regimes.recording.text.numbers import is_missing
 from regimes.recording.text.parse_issues import Flaws
 from regimes.recording.time.clock import Clock, analyse_clock
-from regimes.recording.time.time_columns import (
-    TimeSpec,
-    counts_ticks,
-    find_time,
-    is_numeric_clock,
-    names_time,
-    read_time,
-    spells_time,
-    tells_time,
-)
+from regimes.recording.time.numeric_clocks import counts_ticks, is_numeric_clock, names_time
+from regimes.recording.time.time_columns import find_time, spells_time, tells_time
+from regimes.recording.time.time_spec import TimeSpec, read_time
 from regimes.runtime.errors import RegimesError
 
 
@@ -70,7 +64,7 @@ def assemble(table: Table, options: Options, name: str = "") -> Recording:
         ArraySource(values),
         names,
         time=clock.time if clock else None,
-        rate=options.rate or table.rate or (clock.rate if clock else None),
+        rate=options.rate or (clock.rate if clock else table.rate),
         gaps=clock.gaps if clock else (),
         elapsed=clock.elapsed if clock else None,
         units=units_of(table, clock_columns),
@@ -114,7 +108,8 @@ def timed(
                 raise SeriesError(f"Series are matched by their times. Name the time column with {option('time')}.")
             unread = [column for column in table.frame if column.dtype == pl.String and names_time(column.name)]
             if unread and not options.time and not options.rate:
-                notes.append(f"{unread[0].name} gives no clock, with times like {sample_of(unread[0])[0][:50]!r}.")
+                example = sample_of(unread[0])[0][:50]
+                notes.append(f"{unread[0].name} gives no clock, with times like {example!r}. Give --time-format.")
             return table, None, None
         time = read_time(table.frame, spec)
         table, time = without_footer(table, time, spec.columns[0], notes)

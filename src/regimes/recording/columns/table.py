@@ -1,8 +1,8 @@
 """Named columns as a format delivers them, before any is chosen as the clock or as a channel."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import polars as pl
 
@@ -28,7 +28,9 @@ class Table:
     first_line: int | None = None
     """The line of the file, from 1, that holds source row 0."""
     rate: float | None = None
-    """The rate, where the format states it."""
+    """The rate, where the file states it."""
+    start: datetime | None = None
+    """The time of the file's first row, where it states one. With the rate, it stands in for a clock."""
     unchosen: tuple[str, ...] = ()
     """Columns that are channels only if they are asked for."""
     all_signals: bool = False
@@ -57,12 +59,6 @@ def distinct_names(names: Iterable[str]) -> list[str]:
         seen.add(name)
         distinct.append(name)
     return distinct
-
-
-def unit_in(name: str) -> str | None:
-    """The unit at the end of a name such as "Speed (m/s)" or "Speed [m/s]"."""
-    match = re.search(r"\s[(（]([^():]{1,20})[)）]$|\[([^\[\]]{1,20})\]$", name)
-    return match and (match[1] or match[2])
 
 
 def resolve_names(

@@ -141,7 +141,7 @@ def _cut_text(path: Path, file: BinaryIO, options: Options, scratch: Scratch | N
     piece_bytes, size = pieces.PIECE_VALUES * _BYTES_A_VALUE["text"], path.stat().st_size
     encoding = codecs.lookup(layout.encoding).name
     seekable = isinstance(file, io.BufferedReader) and not encoding.startswith(("utf-16", "utf-32"))
-    cuts = _line_starts(file, layout, _even_cuts(size, piece_bytes)[1:-1]) if seekable else None
+    cuts = _line_starts(file, layout, _even_cuts(size, piece_bytes)[1:-1]) if seekable and not layout.stop else None
     if cuts is not None:
         return [TextPiece(path, layout, start, stop) for start, stop in pairwise(sorted({0, *cuts, size}))]
     file.seek(0)
@@ -162,7 +162,7 @@ def _cut_text(path: Path, file: BinaryIO, options: Options, scratch: Scratch | N
     cuts = sorted(
         {start, *(end for end in ends[np.searchsorted(ends, wanted)].tolist() if ends[-1] - end > piece_bytes // 8)}
     )
-    layout = replace(layout, encoding="utf_8", offset=0)
+    layout = replace(layout, encoding="utf_8", offset=0, stop=None)
     return [TextPiece(path, layout, first, stop) for first, stop in pairwise([*cuts, int(ends[-1])])]
 
 

@@ -16,7 +16,8 @@ from regimes.recording.formats.detection import blaming
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.stream.pieces import Piece
 from regimes.recording.time.clock import filled
-from regimes.recording.time.time_columns import TimeSpec, find_time, pinned, read_time
+from regimes.recording.time.time_columns import find_time
+from regimes.recording.time.time_spec import TimeSpec, read_time
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
@@ -144,7 +145,7 @@ def plan_of(options: Options, titles: Sequence[str], glimpses: Sequence[Table]) 
         tuple(name for name in names if name not in reasons),
         reasons,
         origins,
-        spec and pinned(spec, table.frame),
+        spec,
         clock.time.clear() if clock else pl.Series(dtype=pl.Float64),
         units_of(table, clock_columns),
         options.rate or table.rate,

@@ -17,7 +17,7 @@ from regimes.recording.stream.sections import Decoder, Member, Section, n_rows_o
 from regimes.recording.stream.survey import Timing
 from regimes.recording.time import clock
 from regimes.recording.time.steps import StepCensus
-from regimes.recording.time.time_columns import read_time
+from regimes.recording.time.time_spec import read_time
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import tracked
 

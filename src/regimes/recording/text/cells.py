@@ -137,4 +137,5 @@ def join_blocks(blocks: Sequence[Block], header: Header, first_line: int, notes:
             [start + (np.arange(block.n_rows) if block.kept is None else block.kept) for start, block in placed]
         )
     notes = (*header.notes, *notes)
-    return Table(frame, header.units, notes, header.index, header.named, source_rows, first_line, flaws=flaws)
+    stated = header.rate, header.began
+    return Table(frame, header.units, notes, header.index, header.named, source_rows, first_line, *stated, flaws=flaws)

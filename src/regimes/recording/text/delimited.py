@@ -12,7 +12,15 @@ import polars as pl
 from regimes.recording.columns.table import Table
 from regimes.recording.options import MAX_FIELD, Options
 from regimes.recording.text.cells import TOTAL, Block, join_blocks, typed_block
-from regimes.recording.text.dialect import MAX_LINE, Layout, find_layout, overlong_field, overlong_line, utf8_chunks
+from regimes.recording.text.dialect import (
+    MAX_LINE,
+    Layout,
+    between,
+    find_layout,
+    overlong_field,
+    overlong_line,
+    utf8_chunks,
+)
 from regimes.recording.text.numbers import PADDING
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.threads import thread_map
@@ -45,9 +53,9 @@ def read_lines(file: BinaryIO, layout: Layout, options: Options, block_bytes: in
 
 def line_blocks(file: BinaryIO, layout: Layout, size: int | None = None) -> Iterator[bytes]:
     """The rows of data in `file`, as UTF-8, in blocks that end with a row. A last line without an end comes alone."""
-    rest, skip = b"", layout.offset
-    for chunk in utf8_chunks(file, layout.encoding, size or max(BLOCK_BYTES, 8192 * len(layout.header.columns))):
-        chunk, skip = chunk[skip:], max(0, skip - len(chunk))
+    rest = b""
+    chunks = utf8_chunks(file, layout.encoding, size or max(BLOCK_BYTES, 8192 * len(layout.header.columns)))
+    for chunk in between(chunks, layout.offset, layout.stop):
         end = _end_of_last_row(chunk, layout.quote.encode(), rest.count(layout.quote.encode()))
         if end:
             yield rest + chunk[:end]
@@ -76,32 +84,23 @@ def parse_lines(lines: bytes, layout: Layout) -> Block:
         lines = _single_spaced(lines)
     if len(layout.header.columns) == 1:
         lines = re.sub(rb'(?m)^""', b"NaN", lines) if b'""' in lines else lines  # a missing value, not an empty row
-    block = (_parse_sparse(lines, layout) if layout.sparse else None) or _parse_mended(lines, layout)
-    block = block or _parse_cells(lines, layout)
+    block = _parse_numbers_first(lines, layout) or _parse_cells(lines, layout)
     _check_fields(block.frame)
     return block
 
 
-def _parse_sparse(lines: bytes, layout: Layout) -> Block | None:
-    """Lines with many missing values and nothing else amiss."""
-    frame = _parse_directly(lines, layout, null_values=list(layout.missing_words) or None)
-    if frame is None or TOTAL.search(lines[-_TAIL_BYTES:]):
-        return None
-    block = typed_block(frame, layout.header)
-    # A row of "NA" is a sample, and an empty row is not, but here both are null.
-    return None if layout.missing_words and block.kept is not None else block
-
-
-def _parse_mended(lines: bytes, layout: Layout) -> Block | None:
-    """Parse straight to numbers, and then read again, cell by cell, only the lines where that left a null."""
-    frame = _parse_directly(lines, layout, ignore_errors=True)
+def _parse_numbers_first(lines: bytes, layout: Layout) -> Block | None:
+    """Parse straight to numbers, and read again cell by cell the few lines that leave a doubt. None if many do."""
+    frame = _parse_directly(lines, layout)
     if frame is None or frame.is_empty():
         return None
     numeric = [column.name for column in layout.header.columns if column.numeric]
-    doubtful = np.full(frame.height, not numeric)
     nulls = frame.null_count().row(0, named=True)
-    for column in (frame[name] for name in numeric if nulls[name]):
-        doubtful |= column.is_null().to_numpy()
+    holed = [name for name in numeric if nulls[name]]
+    # Strictly parsed, a null is a missing value, and only a row of them may be no sample at all.
+    doubtful = np.full(frame.height, not numeric or (layout.sparse and holed == numeric))
+    for is_null in (frame[name].is_null().to_numpy() for name in holed):
+        doubtful = doubtful & is_null if layout.sparse else doubtful | is_null
     doubtful[-8:] |= bool(TOTAL.search(lines[-_TAIL_BYTES:]))
     rows = np.flatnonzero(doubtful)
     if not len(rows):
@@ -125,10 +124,12 @@ def _parse_mended(lines: bytes, layout: Layout) -> Block | None:
     return Block(frame, len(keep), kept, again.strays, rows[again.remarks], rows[again.overlong], rows[again.headings])
 
 
-def _parse_directly(lines: bytes, layout: Layout, **settings: Any) -> pl.DataFrame | None:
+def _parse_directly(lines: bytes, layout: Layout) -> pl.DataFrame | None:
     columns = layout.header.columns
     commas = any(column.decimal == "," for column in columns)
     dtypes = [(pl.Int64 if column.whole else pl.Float64) if column.numeric else pl.String for column in columns]
+    missing = list(layout.missing_words) if layout.sparse else []
+    settings = {"ignore_errors": not layout.sparse, "null_values": missing or None}
     try:
         frame = _split(lines, layout, dtypes, decimal_comma=commas, truncate_ragged_lines=False, **settings)
     except pl.exceptions.PolarsError:

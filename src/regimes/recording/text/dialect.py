@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import BinaryIO
 
@@ -33,6 +33,8 @@ class Layout:
     header: Header
     offset: int
     """The bytes before the first row of data, counted in UTF-8."""
+    stop: int | None
+    """Likewise, the bytes up to the end of the last line that is wanted; None for all."""
     first_line: int
     """The line of the first row of data, from 1."""
     na_values: tuple[str, ...]
@@ -50,13 +52,17 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
     """The layout of the text in `file`, which is left at its start."""
     encoding = options.encoding or _encoding_of(file.read(_HEAD_BYTES))
     file.seek(0)
-    raw_lines = _head_lines(utf8_chunks(file, encoding, _HEAD_BYTES))
+    # The head opens a little above a header that the user points to, however far down that is.
+    n_skipped = max((options.header_line or 0) - HEAD_ROWS // 10, 0)
+    first = _bytes_in_lines(file, encoding, n_skipped)
+    stop = _bytes_in_lines(file, encoding, options.last_line) if options.last_line else None
+    raw_lines = _with_quoted_breaks(_head_lines(between(utf8_chunks(file, encoding, _HEAD_BYTES), first, stop)))
     file.seek(0)
-    raw_lines = _with_quoted_breaks(raw_lines)
+    options = replace(options, header_line=options.header_line - n_skipped) if options.header_line else options
     lines = [line.decode(errors="replace").lstrip("\ufeff").rstrip("\r\n\0") for line in raw_lines]
     if sum("\0" in line for line in lines) > len(lines) / 4:
         raise _not_text()
-    separator, quote = _dialect_of(lines, options.separator)
+    separator, quote = _dialect_of(lines[options.header_line or 0 :], options.separator)
     rows = [_cells_of(line, separator, quote) for line in lines]
     if separator == " ":
         rows = _with_spaced_names(lines, rows)
@@ -74,8 +80,9 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
         separator,
         quote,
         header,
-        offset=len(above),
-        first_line=len(_LINE.findall(above)),
+        offset=first + len(above),
+        stop=stop,
+        first_line=n_skipped + len(_LINE.findall(above)),
         na_values=tuple(options.na_values),
         missing_words=tuple(sorted(set().union(*holes) - {""})),
         sparse=sum(map(bool, holes)) > len(holes) / 10,
@@ -99,6 +106,30 @@ def utf8_chunks(file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
             yield from (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
     except (LookupError, UnicodeError, AssertionError) as error:
         raise RegimesError(f"Cannot read the text as {encoding!r}. Check {option('encoding')}.") from error
+
+
+def between(chunks: Iterator[bytes], start: int, stop: int | None) -> Iterator[bytes]:
+    """The chunks, cut to the bytes `[start, stop)` of their whole."""
+    seen = 0
+    for chunk in chunks:
+        if part := chunk[max(start - seen, 0) : None if stop is None else stop - seen]:
+            yield part
+        seen += len(chunk)
+        if stop is not None and seen >= stop:
+            return
+
+
+def _bytes_in_lines(file: BinaryIO, encoding: str, count: int) -> int:
+    """The length in UTF-8 of the first `count` lines of `file`, which is left at its start."""
+    total, end = 0, b""
+    for chunk in utf8_chunks(file, encoding, _HEAD_BYTES) if count else ():
+        end = end or (b"\n" if b"\n" in chunk else b"\r")
+        if (found := chunk.count(end)) >= count:
+            total += len(chunk) - len(chunk.split(end, count)[-1])
+            break
+        total, count = total + len(chunk), count - found
+    file.seek(0)
+    return total
 
 
 def _to_line_end(file: BinaryIO, size: int) -> int:

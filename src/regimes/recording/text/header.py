@@ -8,27 +8,23 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import Enum, auto
 from functools import cache
 from itertools import pairwise
 
 from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import NoRowsError, distinct_names
-from regimes.recording.lengths import UNIT_OF
+from regimes.recording.columns.units import is_unit
 from regimes.recording.options import Options, check_width, option
+from regimes.recording.text import preamble
 from regimes.recording.text.numbers import check_not_thousands, decimal_mark, is_long_integer, is_missing, is_number
+from regimes.recording.time.numeric_clocks import names_time
 from regimes.recording.time.stamps import is_stamp, is_time_of_day
-from regimes.recording.time.time_columns import names_time
 from regimes.runtime.errors import RegimesError
 
 HEAD_ROWS = 1000
 """The table must start within this many rows."""
-
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[°%/^²³µμ].*|units?|deg.*|[-1]|[yd:.hms /-]{8,}|[kmunhM]?(?:V|A|W|Wh|Hz|Pa|N|Nm|m|g|J|bar|T|l|L)"
-    r"|[CFKG]|cm|rad|rpm|bpm|pp[mb]|dBm?|psi|mph|lux|lx|mmHg|inHg|volts?|ohms?|counts?|a\.u\.|celsius|percent|UTC"
-    r"|#?yr|mo|dy|mn"
-)
 
 
 class _Cell(Enum):
@@ -61,6 +57,9 @@ class Header:
     named: bool
     index: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    rate: float | None = None
+    began: datetime | None = None
+    """With `rate`, what the lines above the table state about its times."""
 
     @property
     def units(self) -> dict[str, str]:
@@ -72,14 +71,21 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
     grid = _Grid(rows, options)
     if options.header_line:
         names_row: int | None = options.header_line - 1
-        if options.header_line >= len(rows):
-            raise RegimesError(f"There is no data below line {options.header_line}, given as {option('header_line')}.")
         start = grid.start(options.header_line)
     else:
-        start = grid.start(0)
+        start = grid.start(grid.last_heading())
         names_row = None if options.header_line == 0 else grid.names_row(start)
         if names_row is None and options.header_line is None and grid.is_numbered_header(start):
             names_row, start = start, start + 1
+    above = [rows[row] for row in range(start) if row != names_row]
+    rate = preamble.stated_rate(above)
+    began = preamble.stated_start(above, options.date_order) if rate or options.rate else None
+    if stated := preamble.start_and_rate_rows(rows[start : start + 3]):
+        (began, rate), start = stated, start + 2
+    # A line that lists one column may look like a header for all.
+    listed_names = None if options.header_line is not None else preamble.stated_names(rows[:start], grid.width)
+    if listed_names and names_row is not None and preamble.stated_names(above, grid.width) is None:
+        names_row = None
     names, units, index = [""] * grid.width, [""] * grid.width, False
     units_row = groups_row = None
     if names_row is not None:
@@ -88,6 +94,10 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
         units_row = next((row for row in range(names_row + 1, start) if grid.is_units(row)), None)
         if units_row is not None:
             units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for cell in grid.aligned(units_row)[0]]
+    elif listed_names:
+        names = listed_names
+    if units_row is None:
+        units = preamble.stated_units(above, len(names)) or units
     skipped = sum(any(rows[row]) for row in range(start) if row not in (names_row, units_row, groups_row))
     notes = [f"{skipped} line(s) above the data are skipped."] if skipped else []
     if names_row is not None and (nameless := [f"x{at}" for at in grid.valued if not names[at] and (at or not index)]):
@@ -95,7 +105,8 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
     names = distinct_names(["index", *names[1:]] if index else names)
     columns = grid.columns(names, units + [""] * len(names), start, usual_decimal)
     columns = tuple(replace(each, numeric=False) if each.name in options.as_text else each for each in columns)
-    return Header(columns, start, names_row is not None, tuple(names[:1]) if index else (), tuple(notes))
+    named = names_row is not None or listed_names is not None
+    return Header(columns, start, named, tuple(names[:1]) if index else (), tuple(notes), rate, began)
 
 
 class _Grid:
@@ -106,7 +117,9 @@ class _Grid:
         check_width(max(map(len, rows), default=0))
         self.kinds = cache(lambda row: [self._kind(cell) for cell in rows[row]])
         self._fit = cache(self._count_fits)
-        filled = [row for row in range(len(rows)) if any(rows[row])]
+        if (options.header_line or 0) >= len(rows) > 0:
+            raise RegimesError(f"There is no data below the line that is given as {option('header_line')}.")
+        filled = [row for row in range(options.header_line or 0, len(rows)) if any(rows[row])]
         if not filled:
             raise NoRowsError("The file is empty.")
         last = filled[-max(8, min(60, 20_000 // max(map(len, rows)))) :]
@@ -160,6 +173,22 @@ class _Grid:
         enough = 2 * words > len(self.used) or (lone and words == 1 and not re.search(r"[ @]", "".join(self.rows[row])))
         return enough and not self._is_data(row) and any(map(str.isalnum, "".join(self.rows[row])))
 
+    def last_heading(self) -> int:
+        """The header of the body, where a smaller table or a block of numeric settings lies above it; else 0."""
+        rows = self.rows
+        first_seen = {tuple(rows[row]): row for row in range(self.body[0], -1, -1)}
+        for row in sorted(first_seen.values(), reverse=True):
+            if any(cell[:1].isdigit() for cell in rows[row]):  # most rows, which so need no closer look
+                continue
+            if len(rows[row]) >= self.width - 1 and self._could_name(row) and not self.is_units(row):
+                earlier = [other for other in range(row) if any(rows[other]) and self._is_data(other)]
+                other_width = all(len(rows[other]) != self.width for other in earlier)
+                small = len(earlier) < (len(rows) - row) / (1 if other_width else 5)
+                labelled = self.names_row(earlier[0]) is not None if earlier else False
+                if earlier and small and (other_width or (labelled and not any(rows[row - 1]))):
+                    return row
+        return 0
+
     def start(self, first: int) -> int:
         """The first row of data, from row `first` on."""
         rows = self.rows
@@ -202,7 +231,13 @@ class _Grid:
         candidates = [row for row in near if self._could_name(row)]
         if not candidates and above and self.width > 2 and len(self.rows[above[0]]) == self.width:
             return above[0] if all(self.rows[above[0]][column] for column in self.used[1:]) else None
-        return max(candidates, key=self._score, default=None)
+        best = max(candidates, key=self._score, default=None)
+        # A full set of names right above the data ends a block of settings, whose own rows may look like names.
+        if best is not None and candidates[0] == above[0] and not self.is_units(above[0]):
+            names = {cell for column, cell in enumerate(self.rows[above[0]]) if column in self.used and cell}
+            if len(names) == len(self.used) and any(self._fit(row)[0] for row in range(best + 1, above[0])):
+                return above[0]
+        return best
 
     def _score(self, row: int) -> float:
         cells, kinds = self.rows[row], self.kinds(row)
@@ -213,7 +248,7 @@ class _Grid:
 
     def is_units(self, row: int) -> bool:
         cells = [cell for cell in self.rows[row] if cell]
-        units = sum(bool(_UNIT.fullmatch(cell)) or cell.lower() in UNIT_OF for cell in cells)
+        units = sum(map(is_unit, cells))
         return units > len(cells) / 2 and any(map(str.isalnum, "".join(cells) + ("1" if "%" in cells else "")))
 
     def is_numbered_header(self, row: int) -> bool:
@@ -276,9 +311,9 @@ class _Grid:
         cells = [self.rows[row][column] for row in self.body for column in self.valued]
         if not any("." in cell and is_number(cell) for cell in cells):
             raise RegimesError(
-                f"The header has {n_names} name(s), but the rows have {self.used[-1] + 1} fields. If numbers have "
-                f"commas in them, save the file with semicolons; for one column, give {option('separator')} ';'. "
-                "To ignore the header, give --header-line 0."
+                f"The header has {n_names} name(s), but the rows have {self.used[-1] + 1} fields. If they are one "
+                f"column with decimal commas, give {option('separator')} ';'. To take each field as a column, "
+                "give --header-line 0."
             )
 
     def columns(self, names: list[str], units: list[str], start: int, usual: str | None) -> tuple[Column, ...]:

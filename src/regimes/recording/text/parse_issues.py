@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from regimes.recording.options import option
 from regimes.recording.text.numbers import stray_note
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
@@ -53,16 +54,17 @@ class Flaws:
     def notes(self, first_line: int, width: int) -> list[str]:
         """Notes on a whole table, whose first row is on `first_line`. Flaws that would spoil it are refused."""
         if self.headings.total and self.data_stop > self.headings.first:
+            line = self.headings.first + first_line
             raise RegimesError(
-                f"A table with other column names starts on line {self.headings.first + first_line:,}. "
-                "Keep one table to a file."
+                f"A table with other column names starts on line {line:,}. Read it with --header-line {line}, "
+                f"or the table above it with --last-line {line - 1} (header_line= or last_line= in regimes.read)."
             )
         notes = []
         count, row = self.overlong
         if count > max(3, 0.05 * self.n_kept):
             raise RegimesError(
                 f"{count:,} rows have more fields than the table's {width} column(s), the first on line "
-                f"{row + first_line:,}. Put quotes around fields that hold the separator, and keep one table to a file."
+                f"{row + first_line:,}. Check {option('separator')}, or give --last-line if another table starts there."
             )
         if count:
             notes.append(

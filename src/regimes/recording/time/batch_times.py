@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from regimes.recording.time.time_columns import TimeSpec, read_time
+from regimes.recording.time.time_spec import TimeSpec, read_time
 
 _ANCHOR_ROWS = 20
 

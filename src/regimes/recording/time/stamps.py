@@ -1,9 +1,8 @@
 """Dates and times of day, from text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import polars as pl
@@ -11,6 +10,7 @@ import polars as pl
 from regimes.recording.columns.sampling import sample_of
 from regimes.recording.options import option
 from regimes.recording.text.numbers import PADDING
+from regimes.recording.time.zones import ZONE_NAME, hours_of_words, zone_with
 from regimes.runtime.errors import RegimesError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -19,16 +19,19 @@ _YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
     r"(?:(?P<lead>T|[\s,_:-]+|\s+at\s+)(?P<hour>\d\d?)(?:(?P<mark>[:.h-]?)(?P<minute>\d\d)"
     r"(?:(?P=mark)(?P<second>\d\d)(?P<fraction>[.,:]\d+)?)?)?\s*(?P<half>[AP]M)?"
-    r"\s*(?:UTC|GMT)?(?P<zone>Z|[+-]\d\d(?::?\d\d)?)?(?:\s*(?-i:[A-Z]{3,4})| \([a-z ]+\))?)?"
+    r"(?:\s*(?:UTC|GMT)?(?P<zone>Z|[+-]\d\d(?::?\d\d)?))?"
+    r"(?:\s*[\[(]?(?P<word>UTC|GMT|(?-i:[A-Z]{3,4}))[\])]?| \([a-z ]+\))?)?"
 )
 _SHAPES = [
     re.compile(f"(?P<weekday>{_WEEKDAY})?{shape}", re.IGNORECASE | re.ASCII)
     for shape in (
-        rf"(?P<year>\d{{4}})(?P<dash>[-/.])(?P<month>\d\d?|{_MONTH})(?P=dash)(?P<day>\d\d?){_TIME}",
+        rf"(?P<year>\d{{4}})(?P<dash>[-/. ])(?P<month>\d\d?|{_MONTH})(?P=dash)(?P<day>\d\d?){_TIME}",
         rf"(?P<first>\d\d?)(?P<dash>[-/.]|\. )(?P<middle>\d\d?)(?P=dash){_YEAR}{_TIME}",
+        rf"(?P<first>\d\d?)(?P<dash> )(?P<middle>\d\d?) (?P<year>(?:19|20)\d\d){_TIME}",
         rf"(?P<day>\d\d?)[-/. ]*(?P<month>{_MONTH})[-/., ]*{_YEAR}{_TIME}",
         rf"(?P<month>{_MONTH})[-/. ]+(?P<day>\d\d?)[-/, ]+{_YEAR}{_TIME}",
-        rf"(?P<month>{_MONTH}) +(?P<day>\d\d?) (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) [A-Z ]*{_YEAR}",
+        rf"(?P<month>{_MONTH}) +(?P<day>\d\d?) (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) "
+        rf"(?:(?P<word>[A-Z]+) )?{_YEAR}",
         rf"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=\D){_TIME}",
         r"(?P<year>\d{4})[-/](?P<month>[01]\d)",
         rf"(?P<month>{_MONTH})[- ](?P<year>\d{{4}})",
@@ -56,7 +59,8 @@ _RESPELLINGS = (
     ("[\u00a0\u202f]| @ ", " "),
     (r"(\d)\s?[年月년월]\s?", r"\1-"),
     (r"(\d)\s?[日일]\s*", r"\1 "),
-    (r"\[\w+/[\w/]+\]$|\s+$", ""),  # the name of a zone, after its offset
+    (rf"{ZONE_NAME}|\s+$", ""),
+    (r"(?:UTC|GMT)([+-])(\d)\b", r"\g<1>0\2"),
     (r"(:\d\d) [-–] \d[\d./ -]*:[\d:]+$", r"\1"),  # an interval, by its start
     _HALF_DAY,
     *((rf"(?i)\b(?:{names})\b", month) for month, names in _OTHER_MONTHS.items()),
@@ -94,9 +98,10 @@ def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
     sample = sample_of(texts).str.strip_chars(PADDING).to_list()
     parts = [match.groupdict() for match in map(_match, sample) if match]
     fine = any(len(part.get("fraction") or "") > 7 and int(part["fraction"][7:]) for part in parts)
-    zoned = any(part.get("zone") for part in parts)
+    hours = hours_of_words({part["word"].upper() for part in parts if part.get("word") and not part.get("zone")})
+    zoned = bool(hours) or any(part.get("zone") for part in parts)
     dtype = pl.Datetime("ns" if fine else "us", "UTC" if zoned else None)
-    stamps = _parse_as(texts, _formats(sample, date_order)[:1], dtype)
+    stamps = _parse_as(texts, _formats(sample, date_order)[:1], dtype, hours)
     for _ in range(4):
         if stamps.null_count() == texts.null_count():
             break
@@ -105,11 +110,11 @@ def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
         rest = _respelled(rest, _RESPELLINGS)
         midnight = rest.str.contains(r"[ T]24:00")
         rest = rest.str.replace(r"([ T])24:00", "${1}00:00")
-        more = _parse_as(rest, _formats(sample_of(rest).to_list(), date_order)[:12], dtype)
+        more = _parse_as(rest, _formats(sample_of(rest).to_list(), date_order)[:12], dtype, hours)
         if more.null_count() == len(more):
             break
         stamps = stamps.scatter(unread, more.dt.offset_by(midnight.cast(pl.Int8).cast(pl.String) + "d"))
-    return stamps.dt.convert_time_zone(_zone_of(sample, date_order)) if zoned else stamps
+    return stamps.dt.convert_time_zone(_zone_of(sample, date_order, hours)) if zoned else stamps
 
 
 def settle_date_order(texts: pl.Series, seconds: pl.Series | None = None) -> str | None:
@@ -125,7 +130,10 @@ def settle_date_order(texts: pl.Series, seconds: pl.Series | None = None) -> str
     readings = {order: parse_stamps(texts, order) for order in ("dmy", "mdy")}
     unread = {order: stamps.null_count() for order, stamps in readings.items()}
     if min(day_first, month_first) > 1:
-        raise RegimesError(f"{texts.name!r} has the day first in some dates and the month in others. Use one order.")
+        raise RegimesError(
+            f"{texts.name!r} has the day first in some dates and the month in others. "
+            f"If the rows are evenly spaced, give {option('rate')}."
+        )
     if unread["dmy"] != unread["mdy"]:
         return min(unread, key=lambda order: unread[order])
     # No country writes the month first with dots.
@@ -171,7 +179,7 @@ def _match(text: str) -> re.Match[str] | None:
 
 def _respelled(texts: pl.Series, respellings: Sequence[tuple[str, str]]) -> pl.Series:
     for pattern, plain in respellings:
-        texts = texts.str.replace_all(pattern, plain.replace(r"\1", "${1}"))
+        texts = texts.str.replace_all(pattern, re.sub(r"\\g?<?(\d)>?", r"${\1}", plain))
     return texts
 
 
@@ -206,7 +214,8 @@ def _format_of(match: re.Match[str], date_order: str) -> str:
     return text
 
 
-def _parse_as(texts: pl.Series, formats: list[str], dtype: pl.Datetime) -> pl.Series:
+def _parse_as(texts: pl.Series, formats: list[str], dtype: pl.Datetime, hours: Mapping[str, float]) -> pl.Series:
+    """Each text in the first format that fits it. `hours` gives the offset of a zone's word in a format."""
     stamps = None
     for spelling in formats:
         try:
@@ -215,7 +224,8 @@ def _parse_as(texts: pl.Series, formats: list[str], dtype: pl.Datetime) -> pl.Se
         except pl.exceptions.PolarsError:
             continue  # a spelling such as an hour without minutes: its rows stay unread
         if parsed.dtype != dtype:
-            parsed = parsed.dt.replace_time_zone(dtype.time_zone)
+            ahead = next((hours[word] for word in re.findall("[A-Z]{3,4}", spelling) if word in hours), 0)
+            parsed = (parsed - timedelta(hours=ahead)).dt.replace_time_zone(dtype.time_zone).cast(dtype)
         if dtype.time_unit == "us" and (early := parsed.to_physical() < _YEAR_1000).any():  # %Y also takes two digits
             parsed = parsed.set(early.fill_null(False), None)
         stamps = parsed if stamps is None else stamps.fill_null(parsed)
@@ -231,23 +241,16 @@ def _runs_through_midnight(stamps: pl.Series, seconds: pl.Series | None) -> bool
     return bool(new_day.any() and len(within) and np.median(steps[new_day]) <= min(5 * np.median(within), 86400))
 
 
-def _zone_of(sample: list[str], date_order: str | None) -> str:
+def _zone_of(sample: list[str], date_order: str | None, hours: Mapping[str, float]) -> str:
     """A time zone in which the stamps read as they were written; UTC if there is none."""
     offsets: dict[datetime, timedelta] = {}
-    for text in sample[:: max(1, len(sample) // 24)] + sample[-1:]:
-        match = _match(text)
-        if match and (zone := match.groupdict().get("zone")):
-            instant = _parse_as(pl.Series([match.string]), [_format_of(match, date_order or "dmy")], _INSTANT)
-            digits = zone[1:].replace(":", "").ljust(4, "0")
-            offset = timedelta(hours=int(digits[:2]), minutes=int(digits[2:])) * (-1 if zone[0] == "-" else 1)
-            if instant.null_count() == 0:
-                offsets[instant.dt.replace_time_zone(None)[0].replace(tzinfo=UTC)] = offset
-    hours = {offset / timedelta(hours=1) for offset in offsets.values()}
-    if hours <= {0}:
-        return "UTC"
-    if len(hours) == 1 and (hour := hours.pop()) in range(-12, 15):
-        return f"Etc/GMT{-int(hour):+d}"
-    for name in sorted(available_timezones(), key=lambda name: (not name.startswith(("Eu", "Am", "As")), name)):
-        if all(instant.astimezone(ZoneInfo(name)).utcoffset() == offset for instant, offset in offsets.items()):
-            return name
-    return "UTC"
+    for match in filter(None, map(_match, sample[:: max(1, len(sample) // 24)] + sample[-1:])):
+        zone, word = (match.groupdict().get(part) or "" for part in ("zone", "word"))
+        digits = zone[1:].replace(":", "").ljust(4, "0")
+        ahead = (
+            (int(digits[:2]) + int(digits[2:]) / 60) * (-1 if zone[:1] == "-" else 1) if zone else hours.get(word, 0)
+        )
+        instant = _parse_as(pl.Series([match.string]), [_format_of(match, date_order or "dmy")], _INSTANT, hours)
+        if (zone or word) and instant.null_count() == 0:
+            offsets[instant.dt.replace_time_zone(None)[0].replace(tzinfo=UTC)] = timedelta(hours=ahead)
+    return zone_with(offsets)

@@ -6,10 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.arrays import Bools, Floats, Ints
 
 PAUSE = 5.0
 """A step longer than this many usual steps is a gap."""
+NEARLY = 0.5
+"""Steps of this share of a gap are looked at too, as a slower rate may jitter about the limit."""
+SLOW_RUN = 4
+"""This many long steps on end are a slower rate."""
 
 _DROPPED_BITS = 44  # Of a float's 52, which leaves bins 0.2 to 0.4% wide.
 
@@ -132,8 +136,23 @@ class StepCensus:
 def rate_and_gaps(steps: Floats) -> tuple[float | None, Ints]:
     """The rows a second, and the first row after each pause, from the seconds between rows."""
     census = StepCensus.of(steps)
-    pauses = np.flatnonzero(steps > census.longest_step())
-    return census.rate(steps[pauses]), pauses + 1
+    longest = census.longest_step()
+    long = np.flatnonzero(steps > NEARLY * longest)
+    pauses, apart = pauses_among(long, steps[long], longest)
+    return census.rate(steps[long[apart]]), long[pauses] + 1
+
+
+def pauses_among(rows: Ints, steps: Floats, longest: float) -> tuple[Bools, Bools]:
+    """Of all the steps over `NEARLY * longest`, at these `rows`: the pauses, and those that are not of the main rate.
+
+    Where several long steps follow each other, the logger has slowed down, and they are held against their own median.
+    """
+    limits, slow = np.full(len(rows), longest), np.zeros(len(rows), dtype=bool)
+    ends = np.flatnonzero(np.diff(rows, prepend=-2, append=-2) != 1)
+    for run in np.flatnonzero(np.diff(ends) >= SLOW_RUN):
+        own = slice(ends[run], ends[run + 1])
+        limits[own], slow[own] = max(longest, PAUSE * np.median(steps[own]) * (1 + 1e-6)), True
+    return steps > limits, slow | (steps > longest)
 
 
 def _bins_of(steps: Floats) -> Ints:

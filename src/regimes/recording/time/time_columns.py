@@ -1,8 +1,8 @@
-"""Find the columns that tell the time, and read them as Datetime stamps or Float64 seconds."""
+"""Find the columns of a table that tell the time."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,96 +10,77 @@ import polars as pl
 from regimes.engine.sampling import spread_rows
 from regimes.recording.columns.sampling import sample_of
 from regimes.recording.columns.table import Table, resolve_names
-from regimes.recording.lengths import UNIT_OF
-from regimes.recording.options import SECONDS_IN, Options, option
-from regimes.recording.text.numbers import PADDING
-from regimes.recording.time.calendar import USUAL_PARTS, calendar_parts, holds, is_part_of_a_time, stamps_of
-from regimes.recording.time.stamps import is_stamp, is_time_of_day, parse_stamps, parse_times_of_day, settle_date_order
-from regimes.recording.time.wraps import in_zone, unwrapped
+from regimes.recording.options import Options, option
+from regimes.recording.time.calendar import USUAL_PARTS, calendar_parts, holds, is_part_of_a_time
+from regimes.recording.time.clock import ticks_a_second
+from regimes.recording.time.numeric_clocks import (
+    DATE_WORDS,
+    LONGEST_PLAIN_STEP,
+    UnknownUnitError,
+    epoch_unit,
+    is_numeric_clock,
+    is_steady,
+    names_only_time,
+    names_time,
+    runs_one_way,
+    usual_step,
+    with_unit,
+)
+from regimes.recording.time.patterns import parse_pattern
+from regimes.recording.time.stamps import settle_date_order
+from regimes.recording.time.time_spec import (
+    TimeSpec,
+    as_dates,
+    holds_dates,
+    holds_times_of_day,
+    read_time,
+    seconds_of_day,
+    words_in,
+)
+from regimes.recording.time.zones import zone_in_cells, zone_in_name
 from regimes.runtime.errors import RegimesError
 
-_DATE_WORDS = {"date", "datum", "fecha", "datetime", "yyyymmdd", "日期", "дата"}
-_TIME_WORDS = _DATE_WORDS | {
-    *("time", "times", "timestamp", "timestamps", "ts", "t", "stamp", "epoch", "unix", "unixtime", "utc", "elapsed"),
-    *("clock", "uptime", "zeit", "zeitstempel", "temps", "tiempo", "tempo", "tijd", "tid", "czas", "时间", "время"),
-    "ticks",
-}
-_EPOCH_SECONDS = (6.3e8, 4.1e9)  # 1990 to 2100
-_DOTNET_TICKS = (6.3e17, 6.5e17)  # tenths of microseconds from the year 1: 1997 to 2060
-_DOTNET_TICKS_OF_1970 = 621_355_968 * 10**9
-_EXCEL_DAYS = (2e4, 7e4)
-_EXCEL_DAY_OF_1970 = 25569
-
-
-@dataclass(frozen=True)
-class TimeSpec:
-    """How to get the time from a table's columns, which holds for any rows of that table."""
-
-    columns: tuple[str, ...]
-    """One column; a date and a time of day; or year, month, day and so on."""
-    unit: str | None = None
-    """Of a numeric column; also "ticks" for .NET's, and "hhmm" for a time of day such as 1305."""
-    epoch: bool = False
-    date_order: str | None = None
-    timezone: str | None = None
-    notes: tuple[str, ...] = ()
-    turned: bool = False
-    """Whether the rows start in the second pass of the hour that comes twice in `timezone`."""
-    parts: tuple[str, ...] = ()
-    """What each column holds, if they are a year, month, day and so on."""
+__all__ = ["find_time", "is_numeric_clock", "names_time", "spells_time", "tells_time"]
 
 
 def find_time(table: Table, options: Options) -> TimeSpec | None:
     """The columns that the user named, or else the best clock in the table."""
     frame = table.frame
-    if options.time:
-        if list(options.time) == ["none"] and "none" not in frame.columns:
-            return None
-        columns = tuple(resolve_names(options.time, frame.columns))
-        if len(columns) < 3 and not all(frame[name].dtype.is_numeric() or tells_time(frame[name]) for name in columns):
+    if list(options.time) == ["none"] and "none" not in frame.columns:
+        return None
+    columns = tuple(resolve_names(options.time, frame.columns))
+    if options.time_format:
+        columns = columns or _in_pattern(frame, options.time_format)
+        return TimeSpec(columns, timezone=options.timezone, pattern=options.time_format)
+    if columns:
+        unread = [name for name in columns if not frame[name].dtype.is_numeric() and not tells_time(frame[name])]
+        if unread and len(columns) < 3:
             raise RegimesError(
-                f"Cannot read {' and '.join(map(repr, columns))} as times, as in "
-                f"{frame[columns[0]].drop_nulls().head(1).to_list()}. Write them like 2024-03-31 14:05:00, "
-                f"or give {option('rate')} instead."
+                f"Cannot read {unread[0]!r} as times, as in {str(frame[unread[0]].drop_nulls().first())[:60]!r}. "
+                f"Give their spelling with {option('time_format')}, such as '%d.%m.%Y %H:%M:%S'."
             )
         return _specify(table, columns, options)
     excluded = set(resolve_names([*options.exclude, *options.channels], frame.columns, strict=False))
     choices = [columns for columns in dict.fromkeys(_candidates(table)) if excluded.isdisjoint(columns)]
+    choices = _running_one_way(frame, choices)
     moves = [_share_of_moves(frame, columns) for columns in choices]
     # The first of the clocks that tick about as often as the finest.
     chosen = next((columns for columns, share in zip(choices, moves, strict=True) if share > 0.6 * max(moves)), None)
-    return None if chosen is None else _specify(table, chosen, options)
-
-
-def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
-    """The time of each row, null where it has none."""
-    columns = [frame[name] for name in spec.columns]
-    if spec.parts:
-        time = stamps_of(frame, dict(zip(spec.parts, spec.columns, strict=False)))
-    elif len(columns) == 2:
-        seconds = _seconds_of_day(columns[1], spec.unit or "h")[0]
-        time = _plus_seconds(_dates(columns[0], spec).dt.truncate("1d"), seconds)
-    elif _is_time_of_day(columns[0]):
-        seconds, cycle = _seconds_of_day(columns[0], spec.unit)
-        time = unwrapped(seconds, cycle)
-    elif columns[0].dtype.is_numeric() and spec.unit:
-        time = _from_numbers(columns[0], spec.unit, spec.epoch)
-    else:
-        time = _dates(columns[0], spec)
-    return in_zone(time, spec.timezone, spec.turned).alias("time" if spec.parts else " ".join(spec.columns))
-
-
-def pinned(spec: TimeSpec, frame: pl.DataFrame) -> TimeSpec:
-    """`spec`, with what `frame` shows of a time like 12:30, so that fewer rows are read in the same way."""
-    column = frame[spec.columns[0]]
-    if len(spec.columns) > 1 or column.dtype != pl.String or not _is_time_of_day(column):
-        return spec
-    return replace(spec, unit="min" if _seconds_of_day(column, spec.unit)[1] == 3600 else "h")
+    try:
+        return None if chosen is None else _specify(table, chosen, options)
+    except UnknownUnitError:
+        for other in choices:  # A coarser clock may show the rate, and so the unit.
+            with suppress(RegimesError):
+                time = read_time(frame.head(5000), _specify(table, other, options))
+                seconds = float(np.ptp(time.drop_nulls().to_physical().to_numpy())) / ticks_a_second(time)
+                if seconds and chosen:
+                    return _specify(replace(table, rate=len(time) / seconds), chosen, options)
+        raise
 
 
 def tells_time(column: pl.Series) -> bool:
     """Whether the column holds dates, times of day or durations, as such or as text."""
-    return column.dtype.is_temporal() or _is_date(column) or _is_time_of_day(column)
+    return column.dtype.is_temporal() or holds_dates(column) or holds_times_of_day(column)
 
 
 def spells_time(column: pl.Series) -> bool:
@@ -107,57 +88,17 @@ def spells_time(column: pl.Series) -> bool:
     return _is_compact_date(column) or is_part_of_a_time(column)
 
 
-def is_numeric_clock(column: pl.Series, strictly: bool = True) -> bool:
-    """Whether numbers run like a clock, and are named as one or lie in the range of epoch times."""
-    if not column.dtype.is_numeric() or len(column) < 2:
-        return False
-    words = _words(column.name)
-    named = not _TIME_WORDS.isdisjoint(words) or (len(words) == 1 and words[0] in UNIT_OF and len(words[0]) > 1)
-    first = column[0] if column[0] is not None else column[-1]
-    if not named and _epoch_unit(first) is None:
-        return False
-    plainly = len(set(words) - _TIME_WORDS - UNIT_OF.keys() - {"in"}) == 0 and words != ["t"]
-    if named and (plainly or _epoch_unit(first)) and not strictly:
-        return _runs_one_way(column, 0.1) or (_epoch_unit(first) is not None and plainly)
-    if not _runs_one_way(column, 0.0):
-        return False
-    return (named and plainly) or _is_steady(column) or (named and _epoch_unit(first) is not None)
-
-
-def counts_ticks(column: pl.Series) -> bool:
-    """Whether whole numbers rise by large, near-equal steps, as a device's uptime does."""
-    if not column.dtype.is_numeric() or len(column) < 10:
-        return False
-    head = _numbers(column.head(100))
-    return (
-        bool((np.diff(head) >= 10).all() and (head % 1 == 0).all()) and _is_steady(column) and _runs_one_way(column, 0)
+def _in_pattern(frame: pl.DataFrame, pattern: str) -> tuple[str, ...]:
+    """The column, or the two neighbours, most of whose cells are spelled as `pattern`."""
+    sample = frame[spread_rows(frame.height, 40)]
+    names = sorted(frame.columns, key=lambda name: (not names_time(name), frame[name].dtype.is_numeric()))
+    for columns in [*zip(names[:50]), *zip(frame.columns[:50], frame.columns[1:], strict=False)]:
+        if 2 * parse_pattern(sample[list(columns)].get_columns(), pattern).count() > sample.height:
+            return columns
+    raise RegimesError(
+        f"No column has times spelled as {pattern!r}: {names[0]!r} has {str(sample[names[0]][0])[:60]!r}. "
+        f"Check {option('time_format')}."
     )
-
-
-def names_time(name: str) -> bool:
-    """Whether a column's name has a word for time in it."""
-    return not _TIME_WORDS.isdisjoint(_words(name))
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
-def _mostly(column: pl.Series, test: Callable[[str], bool], share: float = 0.5) -> bool:
-    sample = sample_of(column, 40).str.strip_chars(PADDING) if column.dtype == pl.String else ()
-    return sum(map(test, sample)) > share * len(sample)
-
-
-def _is_date(column: pl.Series) -> bool:
-    if not _mostly(column, is_time_of_day):
-        return isinstance(column.dtype, pl.Datetime | pl.Date) or _mostly(column, is_stamp)
-    # 10.03.04 may be a date or a time of day: it is a date if nearly all can be, and the year seldom changes.
-    years = column.head(40).str.strip_chars(PADDING).str.tail(2)
-    return _mostly(column, is_stamp, 0.9) and (years != years.shift()).sum() <= len(years) / 4
-
-
-def _is_time_of_day(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.Time | pl.Duration) or (_mostly(column, is_time_of_day) and not _is_date(column))
 
 
 def _is_compact_date(column: pl.Series) -> bool:
@@ -166,14 +107,17 @@ def _is_compact_date(column: pl.Series) -> bool:
         return False
     pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2}|2400)?$"
     digits = sample_of(column.cast(pl.Int64, strict=False)).cast(pl.String)
-    daily = not _DATE_WORDS.isdisjoint(_words(column.name))
+    daily = not DATE_WORDS.isdisjoint(words_in(column.name))
     return len(digits) > 0 and digits.str.contains(pattern).all() and (daily or len(digits[0]) > 8)
 
 
 def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
-    columns = table.frame.get_columns()
-    dates = [column for column in columns if _is_date(column) or _is_compact_date(column)]
-    times = [column for column in columns if _is_time_of_day(column)]
+    """The columns that could be the clock, the likeliest first."""
+    columns = sorted(table.frame.get_columns(), key=lambda column: column.name not in table.index)
+    dates = [column for column in columns if holds_dates(column) or _is_compact_date(column)]
+    # A pace or a lap time is spelled like a time of day, but goes up and down.
+    times = [column for column in columns if holds_times_of_day(column)]
+    times = [column for column in times if names_only_time(column.name) or _keeps_direction(column)]
     for date in dates:
         # A number beside a date that has one row is a measurement, such as hours of sleep.
         turns = _share_of_moves(table.frame, (date.name,))
@@ -186,20 +130,40 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
         yield tuple(calendar.values())
     numeric = [column for column in columns if is_numeric_clock(column, strictly=False)]
     # The milliseconds beside a coarser clock start again each second.
-    numeric = [column for column in numeric if not is_part_of_a_time(column) or _runs_one_way(column, 0)] or (
+    numeric = [column for column in numeric if not is_part_of_a_time(column) or runs_one_way(column, 0)] or (
         [] if dates or times else numeric
     )
-    yield from ((column.name,) for column in numeric if _epoch_unit(sample_of(column).median()))
+    yield from ((column.name,) for column in numeric if epoch_unit(sample_of(column).median()))
     yield from ((column.name,) for column in times + numeric)
     first = columns[0]
-    if first.dtype.is_float() and (first.name in table.index or not table.named) and _runs_one_way(first, 0.0):
-        fractional = (sample_of(first) % 1 != 0).any()
-        if first.name in table.index or (len(columns) > 1 and fractional and _is_steady(first)):
+    if first.dtype.is_float() and (first.name in table.index or not table.named) and runs_one_way(first, 0.0):
+        fractional = len(columns) > 1 and (sample_of(first) % 1 != 0).any() and is_steady(first)
+        if first.name in table.index or (fractional and usual_step(first) <= LONGEST_PLAIN_STEP):
             yield (first.name,)
 
 
+def _running_one_way(frame: pl.DataFrame, choices: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """The clocks that run mostly one way; or all, if none does, as when the rows are shuffled."""
+    if len(choices) < 2:
+        return choices
+    return [columns for columns in choices if _keeps_direction(frame[columns[0]])] or choices
+
+
+def _keeps_direction(column: pl.Series) -> bool:
+    """Whether four in five of the moves from one row to the next, sampled all along, go the same way."""
+    rows = spread_rows(len(column) - 1, 200)
+    pairs = column.gather(np.column_stack([rows, rows + 1]).ravel())
+    if holds_times_of_day(pairs):
+        pairs = seconds_of_day(pairs, None)[0]
+    elif column.dtype == pl.String:
+        pairs = as_dates(pairs, "dmy")
+    ticks = pairs.to_physical().cast(pl.Float64).to_numpy()
+    fewer, more = sorted((np.count_nonzero(ticks[1::2] > ticks[::2]), np.count_nonzero(ticks[1::2] < ticks[::2])))
+    return bool(fewer <= max(1, more / 4))
+
+
 def _holds_whole_days(column: pl.Series) -> bool:
-    sample = _dates(sample_of(column), TimeSpec((), date_order="dmy")).drop_nulls()
+    sample = as_dates(sample_of(column), "dmy").drop_nulls()
     return bool((sample == sample.dt.truncate("1d")).all())
 
 
@@ -211,36 +175,15 @@ def _share_of_moves(frame: pl.DataFrame, columns: tuple[str, ...]) -> float:
     return float(moved.mean())
 
 
-def _numbers(column: pl.Series) -> np.ndarray[tuple[int], np.dtype[np.float64]]:
-    return column.cast(pl.Float64).drop_nulls().drop_nans().to_numpy()
-
-
-def _runs_one_way(column: pl.Series, turns: float) -> bool:
-    """Whether at most a share `turns` of its moves go against the others."""
-    steps = np.diff(_numbers(column if turns == 0 else column.head(100_000)))
-    fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
-    return bool(more > 0 and fewer <= (max(1, turns * more) if turns and more >= 3 else 0))
-
-
-def _is_steady(column: pl.Series) -> bool:
-    steps = np.abs(np.diff(_numbers(column.head(5000))))
-    usual = np.median(steps) if len(steps) >= 3 else 0
-    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.5 * usual) >= 0.8)
-
-
-def _epoch_unit(value: object) -> str | None:
-    if not isinstance(value, int | float):
-        return None
-    low, high = _EPOCH_SECONDS
-    return next((unit for unit in ("s", "ms", "us", "ns") if low <= value * SECONDS_IN[unit] <= high), None)
-
-
 def _specify(table: Table, columns: tuple[str, ...], options: Options) -> TimeSpec:
+    """Settle all that is needed to read these columns, so that any few of their rows are read in the same way."""
     frame = table.frame
-    if len(columns) == 2 and _is_date(frame[columns[1]]) and not _is_date(frame[columns[0]]):
+    if len(columns) == 2 and holds_dates(frame[columns[1]]) and not holds_dates(frame[columns[0]]):
         columns = columns[::-1]
     first = frame[columns[0]]
-    spec = TimeSpec(columns, date_order=options.date_order, timezone=options.timezone)
+    label = " ".join(f"{name} {table.units.get(name, '')}" for name in columns)
+    stated = zone_in_cells(first) or (zone_in_name(label) if options.timezone else None)
+    spec = TimeSpec(columns, date_order=options.date_order, timezone=options.timezone, stated_zone=stated)
     named = calendar_parts([frame[name] for name in columns])
     if len(named) == len(columns):
         return replace(spec, columns=tuple(named.values()), parts=tuple(named))
@@ -248,86 +191,16 @@ def _specify(table: Table, columns: tuple[str, ...], options: Options) -> TimeSp
         return replace(spec, parts=USUAL_PARTS[: len(columns)])
     if len(columns) == 2 and holds(frame[columns[1]], "hhmm"):
         spec = replace(spec, unit="hhmm")
-    if len(columns) == 2 and not (_is_date(first) or _is_compact_date(first)):
+    if len(columns) == 2 and not (holds_dates(first) or _is_compact_date(first)):
         raise RegimesError(f"Two columns for {option('time')} are a date and a time of day, but neither holds dates.")
     if _is_compact_date(first) and not options.time_unit:
         return spec
-    if _is_time_of_day(first):
-        return replace(spec, unit=options.time_unit)
+    if holds_times_of_day(first):
+        cycle = seconds_of_day(first.head(100_000), options.time_unit)[1]
+        return replace(spec, unit="min" if cycle == 3600 else "h")
     if first.dtype == pl.String and not options.date_order:
-        seconds = _seconds_of_day(frame[columns[1]], spec.unit or "h")[0] if len(columns) == 2 else None
+        seconds = seconds_of_day(frame[columns[1]], spec.unit or "h")[0] if len(columns) == 2 else None
         return replace(spec, date_order=settle_date_order(first, seconds))
     if not first.dtype.is_numeric():
         return spec
-    words = _words(f"{first.name} {table.units.get(first.name, '')}")
-    unit = options.time_unit or next((UNIT_OF[word] for word in reversed(words) if word in UNIT_OF), None)
-    middle = sample_of(first.cast(pl.Float64).drop_nans()).median()
-    if unit is None and isinstance(middle, float) and _DOTNET_TICKS[0] < middle < _DOTNET_TICKS[1]:
-        return replace(spec, unit="ticks", epoch=True, notes=(f"{first.name} is taken as .NET ticks.",))
-    if (epoch_unit := _epoch_unit(middle)) and unit in (None, epoch_unit):
-        return replace(spec, unit=epoch_unit, epoch=True)
-    if unit:
-        return replace(spec, unit=unit)
-    if isinstance(middle, float) and _EXCEL_DAYS[0] < middle < _EXCEL_DAYS[1]:
-        odd_fractions = ((sample_of(first).cast(pl.Float64) * 1e4).round(3) % 1 != 0).any()
-        if not _DATE_WORDS.isdisjoint(words) or (odd_fractions and _steps_in_whole_seconds(first)):
-            return replace(spec, unit="d", epoch=True, notes=(f"{first.name} is taken as a spreadsheet's dates.",))
-    # No clock has run for centuries: such numbers count something finer, since a device was switched on.
-    unit = "s"
-    if isinstance(middle, float) and middle > _EPOCH_SECONDS[1]:
-        unit = next((finer for finer in ("ms", "us") if middle * SECONDS_IN[finer] < 100 * 86400), "ns")
-    note = f"{first.name} is taken to count {unit}. If it does not, give {option('time_unit')}."
-    return replace(spec, unit=unit, notes=(note,))
-
-
-def _steps_in_whole_seconds(days: pl.Series) -> bool:
-    """Whether numbers, taken as days, move by whole seconds."""
-    seconds = np.abs(np.diff(_numbers(days.head(200)))) * 86400
-    return bool(len(seconds) and np.mean(np.abs(seconds - np.round(seconds)) < 0.01) > 0.9)
-
-
-def _dates(column: pl.Series, spec: TimeSpec) -> pl.Series:
-    if column.dtype.is_numeric():
-        digits = column.cast(pl.Int64, strict=False).cast(pl.String).str.pad_end(14, "0")
-        return digits.str.to_datetime("%Y%m%d%H%M%S", strict=False)
-    if column.dtype == pl.String:
-        return parse_stamps(column, spec.date_order)
-    if isinstance(column.dtype, pl.Datetime):
-        return column.dt.cast_time_unit("us") if column.dtype.time_unit == "ms" else column
-    return column.cast(pl.Datetime("us"))
-
-
-def _seconds_of_day(column: pl.Series, unit: str | None) -> tuple[pl.Series, float]:
-    if column.dtype == pl.String:
-        return parse_times_of_day(column, unit)
-    if unit == "hhmm":
-        return column // 100 * 3600.0 + column % 100 * 60, 86400.0
-    if column.dtype.is_numeric():
-        return column * SECONDS_IN[unit or "h"], 86400.0
-    if isinstance(column.dtype, pl.Duration):
-        return column.dt.total_seconds(fractional=True), np.inf
-    return column.cast(pl.Time).to_physical() / 1e9, 86400.0
-
-
-def _plus_seconds(stamps: pl.Series, seconds: pl.Series) -> pl.Series:
-    return stamps + (seconds * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
-
-
-def _from_numbers(column: pl.Series, unit: str, epoch: bool) -> pl.Series:
-    if column.dtype.is_float():
-        column = column.cast(pl.Float64)
-        column = column if column.is_finite().all() else column.set(~column.is_finite().fill_null(True), None)
-    if not epoch:
-        seconds = unwrapped(column.cast(pl.Float64), None)
-        return seconds * SECONDS_IN[unit] if SECONDS_IN[unit] >= 1 else seconds / round(1 / SECONDS_IN[unit])
-    if unit == "ticks":
-        return ((column.cast(pl.Int64, strict=False) - _DOTNET_TICKS_OF_1970) // 10).cast(pl.Datetime("us"))
-    if unit == "ns":
-        return column.cast(pl.Int64, strict=False).cast(pl.Datetime("ns", "UTC"))
-    if unit == "d":
-        ticks = ((column - _EXCEL_DAY_OF_1970) * 86400e3).round() * 1e3
-    else:
-        ticks = (column.cast(pl.Float64) * round(SECONDS_IN[unit] * 1e6)).round()
-    if (impossible := (ticks.abs() > 9e15).fill_null(False)).any():
-        ticks = ticks.set(impossible, None)
-    return ticks.cast(pl.Int64).cast(pl.Datetime("us", None if unit == "d" else "UTC"))
+    return with_unit(spec, first, label, options.time_unit, options.rate or table.rate)
