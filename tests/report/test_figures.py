@@ -50,7 +50,8 @@ class Waves(RowSource):
 def test_plotly_accepts_each_kind(fitted, kind):
     recording, model = fitted
     figure = model.plot(recording, kind)
-    assert figure.data or (kind == "scores" and "no scores" in figure.layout.annotations[0].text)
+    lacking = {"scores": "no scores", "calendar": "needs dates"}
+    assert figure.data or lacking[kind] in figure.layout.annotations[0].text
 
 
 def test_a_regime_has_one_colour_everywhere(fitted):

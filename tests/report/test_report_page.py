@@ -40,6 +40,9 @@ def test_the_demos_report_works_offline(browser, tmp_path, monkeypatch):
         opacities = "figure => figure.data.filter(trace => trace.type == 'bar').map(trace => trace.opacity)"
         assert [opacity == 1 for opacity in timeline.evaluate(opacities)] == [id == 1 for id in range(n_regimes)]
 
+        lit = "figure => [...new Set(figure.data.filter(trace => trace.opacity == 1).map(trace => trace.meta.regime))]"
+        assert [figure.evaluate(lit) for figure in page.locator(".figure").all()[:6]] == [[1]] * 6
+
         whole = timeline.evaluate("figure => figure.layout.xaxis.range")
         drag(page, timeline, (0.3, 0.2), (0.5, 0.2))
         page.wait_for_function(
@@ -47,6 +50,22 @@ def test_the_demos_report_works_offline(browser, tmp_path, monkeypatch):
         )
         lanes, ribbon = timeline.evaluate("figure => [figure._fullLayout.xaxis.range, figure._fullLayout.xaxis2.range]")
         assert lanes == ribbon
+
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.wait_for_function("document.querySelector('.figure')._fullLayout.width < 390")
+        assert timeline.evaluate("figure => figure._fullLayout.xaxis._length") > 240
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.emulate_media(media="print")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert (
+            max(
+                page.locator(".main-svg, table").evaluate_all(
+                    "parts => parts.map(p => p.getBoundingClientRect().width)"
+                )
+            )
+            <= 700
+        )
 
 
 def test_names_stay_text(browser, tmp_path):
@@ -76,6 +95,7 @@ def test_the_drift_report_draws_its_figures(browser, tmp_path):
     with watched_page(browser, (tmp_path / "report.html").as_uri()) as page:
         page.wait_for_selector("body[data-ready]")
         expect(page.locator("header")).to_contain_text("against the reference")
+        expect(page.locator("h1")).to_contain_text("alarm")
         assert page.locator(".figure:has(.trace)").count() == 3
         assert page.locator(".figure").first.locator(".ytick text").all_text_contents() == [IMAGE, SCRIPT]
         assert page.locator("img").count() == 0

@@ -10,7 +10,8 @@ from htmltools import HTML, Tag, TagChild, tags
 
 from regimes.app.fields import Field, as_text
 from regimes.presentation import pages
-from regimes.presentation.pages.content import Card, Table
+from regimes.presentation.pages.content import Card
+from regimes.presentation.pages.page_tables import PageTable
 
 
 def form(name: str, *children: TagChild, live: bool = False) -> Tag:
@@ -100,7 +101,7 @@ def code(title: str, text: str) -> Tag:
     return tags.div(tags.h3(title, copy), tags.pre(text), class_="group code")
 
 
-def table(content: Table) -> HTML:
+def table(content: PageTable) -> HTML:
     return HTML(str(pages.render("table.html", table=content)))
 
 

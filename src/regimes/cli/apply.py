@@ -47,20 +47,20 @@ def apply(
     with working():
         if drift or not has_regimes:
             weigh = fitted.drift if has_regimes else fitted.apply
-            pairs, n_failed = reading.each(files, lambda recording: (recording, weigh([recording])[0]))
+            pairs, left_out = reading.each(files, lambda recording: (recording, weigh([recording])[0]))
             recordings, result = [recording for recording, _ in pairs], [weights for _, weights in pairs]
         else:
-            recordings, n_failed = reading.each(files, partial(_at_rate, fitted.finding_.outlines[0].rate))
+            recordings, left_out = reading.each(files, partial(_at_rate, fitted.finding_.outlines[0].rate))
             result = fitted.apply(recordings)
     outlines = [each.outline for each in result] if isinstance(result, list) else result.outlines
     for recording, outline in zip(recordings, outlines, strict=True):
         for remark in outline.notes[len(recording.notes) :]:
             note(f"{recording.name}: {remark}")
     if isinstance(result, list):
-        deliver_drifts(result, recordings, [model, *files], output)
+        deliver_drifts(result, recordings, [model, *files], output, left_out=left_out)
     else:
-        output.deliver(result, recordings, [model, *files])
-    return 1 if n_failed else 0
+        output.deliver(result, recordings, [model, *files], left_out=left_out)
+    return 1 if left_out else 0
 
 
 def _at_rate(rate: float | None, recording: "Recording") -> "Recording":

@@ -1,5 +1,6 @@
 """`regimes drift`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -91,6 +92,7 @@ def deliver_drifts(
     inputs: Inputs,
     output: Output,
     model: "DriftModel | None" = None,
+    left_out: Sequence[str] = (),
 ) -> None:
     """Write all the files or none, then print the results."""
     from regimes.presentation.document import VERSION
@@ -108,7 +110,9 @@ def deliver_drifts(
         with writing(output.out, inputs) as folder:
             for result, recording, prefix in zip(results, recordings, prefixes, strict=True):
                 write_each(drift_tables(result, recording), folder, prefix)
-                (folder / f"{prefix}report.html").write_text(drift_report(result, recording, command_line()), "utf-8")
+                (folder / f"{prefix}report.html").write_text(
+                    drift_report(result, recording, command_line(), left_out), "utf-8"
+                )
             if model is not None:
                 model.save(folder / MODEL_FILE)
     if output.json:

@@ -46,8 +46,8 @@ def find(
     options = (scan, biclustering, classical)
     model.set_params(**given(method, model.get_params(), *options, n_regimes=n_regimes, min_duration=min_duration))
     with working():
-        readable, n_failed = reading.read_all(files)
+        readable, left_out = reading.read_all(files)
         recordings = as_recordings(readable)
         model.fit(recordings if len(recordings) > 1 else recordings[0])
-    output.deliver(model.finding_, recordings, files, model)
-    return 1 if n_failed else 0
+    output.deliver(model.finding_, recordings, files, model, left_out)
+    return 1 if left_out else 0

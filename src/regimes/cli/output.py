@@ -3,7 +3,7 @@
 import json
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,12 @@ class Output:
     """Print one JSON document in place of the summary."""
 
     def deliver(
-        self, finding: "Finding", recordings: "list[Recording]", inputs: Inputs, model: "RegimeModel | None" = None
+        self,
+        finding: "Finding",
+        recordings: "list[Recording]",
+        inputs: Inputs,
+        model: "RegimeModel | None" = None,
+        left_out: Sequence[str] = (),
     ) -> None:
         """Write all the files or none, then print the result."""
         from regimes.models.base import PredictingModel
@@ -46,7 +51,9 @@ class Output:
                 self._write_tables(finding, recordings, folder)
                 if isinstance(model, PredictingModel):
                     model.save(folder / MODEL_FILE)
-                (folder / "report.html").write_text(finding_report(finding, recordings, command_line()), "utf-8")
+                (folder / "report.html").write_text(
+                    finding_report(finding, recordings, command_line(), left_out), "utf-8"
+                )
         if self.json:
             print_json(finding_document(finding))
         else:

@@ -78,28 +78,29 @@ class Reading:
         _tell(recording)
         return recording
 
-    def each(self, files: Sequence[str], work: "Callable[[Recording], Result]") -> tuple[list[Result], int]:
-        """Read the files and do `work` on each, several at a time. Return the results, and how many files failed.
+    def each(self, files: Sequence[str], work: "Callable[[Recording], Result]") -> tuple[list[Result], list[str]]:
+        """Read the files and do `work` on each, several at a time. Return the results, and why any file failed.
 
         A bad file among several is reported and left out.
         """
         from regimes.recording.several import read_each
 
         if len(files) == 1:
-            return [work(self.read(files[0]))], 0
-        results = []
+            return [work(self.read(files[0]))], []
+        results, left_out = [], []
         for outcome in read_each(files, work, **self.options):
             if isinstance(outcome, RegimesError):
                 complain(f"{outcome} This file is left out.")
+                left_out.append(str(outcome))
             else:
                 _tell(outcome[0])
                 results.append(outcome[1])
         if not results:
             raise RegimesError(f"None of the {len(files):,} files could be used.")
-        return results, len(files) - len(results)
+        return results, left_out
 
-    def read_all(self, files: Sequence[str]) -> "tuple[list[Recording], int]":
-        """The recordings that can be read, and how many files cannot."""
+    def read_all(self, files: Sequence[str]) -> "tuple[list[Recording], list[str]]":
+        """The recordings that can be read, and why any file cannot."""
         return self.each(files, lambda recording: recording)
 
 

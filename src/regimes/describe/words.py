@@ -76,11 +76,12 @@ class Describer:
         words += coupled
         if not words and len(contrast.others):
             words.append(contrast.faint_difference(channel))
+        unit = self._units.get(self._channels[channel], "")
         if low == high:
             values = number(low, digits_apart(self._summaries.quantiles[:, channel, MEDIAN].tolist(), 6))
         else:
             values = value_span(low, high)
-        return ", ".join([*words, f"{values} {self._units.get(self._channels[channel], '')}".strip()])
+        return ", ".join([*words, f"{values}{'' if unit in ('', '°', '%') else ' '}{unit}"])
 
     def levels(self, label: int) -> Floats:
         """For each channel, the chance that a value under `label` exceeds one from the rest, less the reverse."""

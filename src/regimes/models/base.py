@@ -166,8 +166,8 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
     ) -> "Figure":
         """A Plotly figure of the regimes in `X`, the data that was fitted.
 
-        `kind` is "timeline", "map", "densities", "excerpts", "transitions", "durations" or "scores". `regimes` keeps
-        only those ids. `channels`, `rows` (start, stop) and `recording` choose what a timeline shows.
+        `kind` is "timeline", "calendar", "map", "densities", "excerpts", "transitions", "durations" or "scores".
+        `regimes` keeps only those ids. `channels`, `rows` (start, stop) and `recording` choose what a timeline shows.
         """
         from regimes.presentation.figures.plot import plot_finding
 

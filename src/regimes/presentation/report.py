@@ -1,7 +1,6 @@
 """The report: one HTML file that works offline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -11,16 +10,20 @@ import polars as pl
 from markupsafe import Markup
 
 from regimes.presentation import pages
-from regimes.presentation.drift_summary import alarm_lines, drift_headline
-from regimes.presentation.drift_tables import alarms_table, sources_table
+from regimes.presentation.breakdowns.days import has_days
+from regimes.presentation.breakdowns.set_aside import set_aside_table, telling_values
+from regimes.presentation.drift_summary import drift_headline
 from regimes.presentation.figures import drift as drift_figures
 from regimes.presentation.figures.gallery import Gallery, among, largest
 from regimes.presentation.figures.series.envelope import POINTS
 from regimes.presentation.figures.spec import Spec, as_json
-from regimes.presentation.pages.content import CAPTIONS, Table, extent, regime_cards, source_cards
+from regimes.presentation.pages import sections
+from regimes.presentation.pages.captions import CAPTIONS
+from regimes.presentation.pages.content import alarm_count, alarm_notices, extent, regime_cards, source_cards
+from regimes.presentation.pages.sections import Section
 from regimes.presentation.recording_files import recordings_of
-from regimes.presentation.summary import headline, percent
-from regimes.presentation.tables import channels_table, episodes_table, recording_title
+from regimes.presentation.summary import headline
+from regimes.presentation.tables import recording_title
 from regimes.presentation.text import printable
 from regimes.recording import Recording
 from regimes.recording.columns.screening import listed
@@ -29,16 +32,9 @@ from regimes.results.finding import Finding
 from regimes.results.outline import Outline
 from regimes.runtime.files import staged
 
-_MOST_CARDS, _MOST_TIMELINES, _MOST_ROWS, _MOST_REMARKS = 24, 6, 300, 100
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    figures: Sequence[tuple[str, Spec]] = ()
-    """Each with its caption."""
-    table: Table | None = None
-    beside: bool = False
+CALENDAR_DAYS = 2
+"""A recording that lasts longer gets a calendar."""
+_MOST_CARDS, _MOST_TIMELINES, _MOST_REMARKS = 24, 6, 100
 
 
 def write_report(finding: Finding, X: Any, path: str | PathLike[str]) -> None:
@@ -48,94 +44,93 @@ def write_report(finding: Finding, X: Any, path: str | PathLike[str]) -> None:
         (folder / target.name).write_text(page, "utf-8")
 
 
-def finding_report(finding: Finding, recordings: Sequence[Recording], command: str = "") -> str:
-    """The page for what a method found in `recordings`. `command` repeats the run."""
+def finding_report(
+    finding: Finding, recordings: Sequence[Recording], command: str = "", left_out: Sequence[str] = ()
+) -> str:
+    """The page for what a method found in `recordings`.
+
+    `command` repeats the run, and `left_out` says, for each file that could not be used, why.
+    """
     first, _, rest = headline(finding).partition(". ")
     lead = [rest, *finding.notes]
     shown = {regime.id for regime in largest(finding.regimes, _MOST_CARDS)}
     if len(shown) < len(finding.regimes):
         lead.append(f"These are the {len(shown)} largest of {len(finding.regimes):,} regimes.")
+    crossed = set_aside_table(finding, recordings)
     return _page(
         finding.outlines,
         method=finding.method,
         headline=first.removesuffix("."),
+        alarms=(),
         lead=filter(None, lead),
-        cards=[card for card in regime_cards(finding) if card.id in shown],
-        sections=list(_finding_sections(Gallery(finding, recordings))),
+        cards=[card for card in regime_cards(finding, telling_values(crossed)) if card.id in shown],
+        sections=list(_finding_sections(Gallery(finding, recordings), crossed)),
         command=command,
+        left_out=left_out,
     )
 
 
-def drift_report(drift: Drift, recording: Recording, command: str = "") -> str:
-    """The page for a drift analysis of `recording`. `command` repeats the run."""
+def drift_report(drift: Drift, recording: Recording, command: str = "", left_out: Sequence[str] = ()) -> str:
+    """The page for a drift analysis of `recording`. The other arguments are those of `finding_report`."""
     shown = drift_figures.left_out(drift)
-    sections = [Section("Weights over time", [(CAPTIONS["weights"] + shown, drift_figures.weights(drift, recording))])]
+    parts = [Section("Weights over time", [(CAPTIONS["weights"] + shown, drift_figures.weights(drift, recording))])]
+    parts += sections.alarm_sections(drift)
     if drift.sources:
-        sections.append(Section("Sources", [(CAPTIONS["sources"] + shown, drift_figures.source_ranges(drift))]))
+        parts.append(Section("Sources", [(CAPTIONS["sources"] + shown, drift_figures.source_ranges(drift))]))
     if drift.trials or len(drift.sources) > 1:
-        sections.append(
-            Section("Ratios of the weights", [(CAPTIONS["ratios"], drift_figures.ratios(drift, recording))])
-        )
-    tables = {"Alarms": alarms_table(drift), "Sources by channel": sources_table(drift)}
-    sections += [Section(title, table=Table.of(table, _MOST_ROWS)) for title, table in tables.items() if len(table)]
+        parts.append(Section("Ratios of the weights", [(CAPTIONS["ratios"], drift_figures.ratios(drift, recording))]))
+    first, *lead = drift_lead(drift)
     return _page(
         (drift.outline,),
         method=drift.method,
-        headline=drift_headline(drift).removesuffix("."),
-        lead=[*alarm_sentences(drift), *drift.notes],
+        headline=first,
+        alarms=alarm_notices(drift),
+        lead=lead,
         cards=source_cards(drift),
-        sections=sections,
+        sections=[*parts, *sections.source_sections(drift)],
         command=command,
+        left_out=left_out,
     )
 
 
-def alarm_sentences(drift: Drift) -> list[str]:
+def drift_lead(drift: Drift) -> list[str]:
+    """A heading, which gives the alarms if any were looked for, and then what else a reader should know first."""
     if not drift.watched:
-        return []
-    count, *alarms = alarm_lines(drift)
-    return [count, *(f"The first {line.strip()}." for line in alarms[:1])]
+        return [drift_headline(drift).removesuffix("."), *drift.notes]
+    rows = ", rows {:,} to {:,}".format(*drift.reference) if drift.reference else ""
+    shown = among(len(alarm_notices(drift)), len(drift.alarms), "alarm", "gravest")
+    return [alarm_count(drift), f"Judged against the reference{rows}.{shown} {drift_headline(drift)}", *drift.notes]
 
 
-def _finding_sections(gallery: Gallery) -> Iterator[Section]:
+def _finding_sections(gallery: Gallery, crossed: pl.DataFrame) -> Iterator[Section]:
     finding = gallery.finding
 
     def captioned(*kinds: str) -> list[tuple[str, Spec]]:
         return [(CAPTIONS[kind] + gallery.left_out(kind), gallery.draw(kind)) for kind in kinds]
 
+    def for_each(kind: str, wanted: list[bool]) -> list[tuple[str, Spec]]:
+        indices = [index for index, own in enumerate(wanted) if own]
+        return [(_named(finding, index) + CAPTIONS[kind], gallery.draw(kind, index)) for index in indices]
+
     yield Section("Timeline", list(_timelines(gallery)))
     if gallery.regimes:
+        if days := for_each(
+            "calendar", [has_days(each, CALENDAR_DAYS) for each in gallery.recordings[:_MOST_TIMELINES]]
+        ):
+            yield Section("Calendar", days)
+        yield from sections.set_aside_sections(finding, crossed)
         yield Section("Which channels define each regime", captioned("map"))
         yield Section("Distributions", captioned("densities"))
         yield Section("Typical excerpts", captioned("excerpts"))
+        yield from sections.power_sections(gallery)
         yield Section("Transitions and durations", captioned("transitions", "durations"), beside=True)
-    curves = [
-        (_named(finding, index) + CAPTIONS["scores"], gallery.draw("scores", index))
-        for index, segmentation in enumerate(finding.segmentations[:_MOST_TIMELINES])
-        if segmentation.curves
-    ]
-    if curves:
+    if curves := for_each("scores", [bool(each.curves) for each in finding.segmentations[:_MOST_TIMELINES]]):
         yield Section("Segmentation", curves)
-    if len(finding.outlines) > 1 and gallery.regimes:
-        yield Section("Time in each regime", table=Table.of(_time_spent(gallery), _MOST_ROWS, own_names=True))
     if gallery.regimes:
-        yield Section("Episodes", table=first_episodes(finding, _MOST_ROWS))
-    if len(channels_by_rank := channels_table(finding)):
-        # Keep each regime's first channels, rather than all those of the first regimes.
-        ranks = max(_MOST_ROWS // len(finding.regimes), 1)
-        kept = channels_by_rank.sort(pl.col("rank") > ranks, maintain_order=True)
-        unused = ["description"] if (kept["description"] == "").all() else []
-        yield Section("Defining channels", table=Table.of(kept.drop(unused), _MOST_ROWS))
-
-
-def first_episodes(finding: Finding, most: int) -> Table:
-    """The head of the episodes table, without making all of what may be a million rows."""
-    heads = tuple(replace(regime, episodes=regime.episodes[:most]) for regime in finding.regimes)
-    episodes = episodes_table(replace(finding, regimes=heads))
-    as_in_file = pl.col("first_source_row").eq(pl.col("start")) & pl.col("last_source_row").eq(pl.col("stop") - 1)
-    if episodes.select(as_in_file.all()).item():
-        episodes = episodes.drop("first_source_row", "last_source_row")
-    table = Table.of(episodes, most)
-    return replace(table, left_out=sum(len(regime.episodes) for regime in finding.regimes) - len(table.rows))
+        yield from sections.time_sections(gallery)
+        yield sections.episodes_section(finding)
+    if any(regime.traits for regime in finding.regimes):
+        yield sections.channels_section(finding)
 
 
 def _timelines(gallery: Gallery) -> Iterator[tuple[str, Spec]]:
@@ -148,18 +143,6 @@ def _timelines(gallery: Gallery) -> Iterator[tuple[str, Spec]]:
     for index in range(count):
         figure = gallery.timeline(index, channels=channels, points=POINTS // count)
         yield _named(gallery.finding, index) + ("" if index else caption), figure
-
-
-def _time_spent(gallery: Gallery) -> pl.DataFrame:
-    outlines = gallery.finding.outlines
-    columns = {"recording": [recording_title(outlines, index) for index in range(len(outlines))]}
-    for regime in gallery.regimes:
-        spans = [regime.episodes.spans_in(index) for index in range(len(outlines))]
-        columns[f"{regime.id}: {regime.name}" if regime.name else regime.title] = [
-            percent((stops - starts).sum() / outline.n_rows)
-            for (starts, stops), outline in zip(spans, outlines, strict=True)
-        ]
-    return pl.DataFrame(columns)
 
 
 def _named(finding: Finding, index: int) -> str:
@@ -179,7 +162,7 @@ def _remarks(outlines: Sequence[Outline]) -> list[str]:
     return [*remarks[:_MOST_REMARKS], f"And {more:,} more."] if more > 0 else remarks
 
 
-def _page(outlines: Sequence[Outline], command: str, **content: Any) -> str:
+def _page(outlines: Sequence[Outline], command: str, left_out: Sequence[str], **content: Any) -> str:
     scripts = (pages.plotly_script(), pages.FOLDER / "figures.js")
     names = [printable(outline.name) for outline in outlines if outline.name]
     page = pages.render(
@@ -188,6 +171,7 @@ def _page(outlines: Sequence[Outline], command: str, **content: Any) -> str:
         extent=extent(outlines[0]) if len(outlines) == 1 else "",
         remarks=_remarks(outlines),
         command=command,
+        left_out=[*map(printable, left_out)],
         version=version("regimes"),
         style=Markup((pages.FOLDER / "page.css").read_text("utf-8")),
         scripts=[Markup(path.read_text("utf-8")) for path in scripts],

@@ -1,5 +1,6 @@
 """Many recordings at once, of which a bad file costs only itself."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,12 +23,28 @@ def read_each(
     if options.get("stream") is None and is_large([Path(file).expanduser() for file in files]):
         options["stream"] = True
 
+    names = names_with_folders(files)
+
     def attempt(file: str) -> tuple[Recording, Result] | RegimesError:
         try:
             recording = read(file, **options)
+            recording.name = names.get(file, recording.name)
             with blaming(recording.name):
                 return recording, work(recording)
         except RegimesError as error:
-            return error
+            return RegimesError(str(error).replace(Path(file).name, names[file], 1)) if file in names else error
 
     return side_by_side(attempt, files, remote)
+
+
+def names_with_folders(files: Sequence[str]) -> dict[str, str]:
+    """For the files that share a name, their paths from where those part: monday/data.csv and tuesday/data.csv."""
+    by_name: dict[str, dict[str, Path]] = {}
+    for file in files:
+        by_name.setdefault(Path(file).name, {})[file] = Path(file).expanduser().absolute()
+    names: dict[str, str] = {}
+    for paths in by_name.values():
+        if len(set(paths.values())) > 1:
+            shared = len(Path(os.path.commonpath(list(paths.values()))).parts)
+            names |= {file: Path(*path.parts[shared:]).as_posix() for file, path in paths.items()}
+    return names

@@ -22,7 +22,8 @@ from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.series.scatter import Box, scatter
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import blank
-from regimes.presentation.pages.content import Table, columns_table, extent, first_rows
+from regimes.presentation.pages.content import extent
+from regimes.presentation.pages.page_tables import PageTable, columns_table, first_rows
 from regimes.presentation.summary import counted
 from regimes.results.outline import Outline
 
@@ -59,7 +60,7 @@ def serve(desk: Desk, limit: str) -> None:
     @render.ui
     def data_columns() -> TagList:
         facts = desk.opened().facts
-        gaps = TagList(tags.h3("Gaps"), widgets.table(Table.of(pl.DataFrame(facts["gaps"]), 200)))
+        gaps = TagList(tags.h3("Gaps"), widgets.table(PageTable.of(pl.DataFrame(facts["gaps"]), 200)))
         return TagList(widgets.table(columns_table(facts)), gaps if facts["gaps"] else None)
 
     @render.ui

@@ -13,8 +13,10 @@ from regimes.app.runs import Run
 from regimes.presentation.drift_summary import drift_headline
 from regimes.presentation.drift_tables import alarms_table, sources_table
 from regimes.presentation.figures import drift as figures
-from regimes.presentation.pages.content import CAPTIONS, Table, source_cards
-from regimes.presentation.report import alarm_sentences
+from regimes.presentation.pages.captions import CAPTIONS
+from regimes.presentation.pages.content import source_cards
+from regimes.presentation.pages.page_tables import PageTable
+from regimes.presentation.report import drift_lead
 
 
 def layout() -> Tag:
@@ -59,10 +61,10 @@ def serve(desk: Desk) -> None:
         drift = desk.run("drift").drift
         tables = {"Alarms": alarms_table(drift), "Sources by channel": sources_table(drift)}
         return TagList(
-            [[tags.h3(title), widgets.table(Table.of(table, 300))] for title, table in tables.items() if len(table)]
+            [[tags.h3(title), widgets.table(PageTable.of(table, 300))] for title, table in tables.items() if len(table)]
         )
 
 
 def _headline(run: Run) -> list[str]:
     sentence = re.sub(r",? in [\d,]+ rows? ×.*", "", drift_headline(run.drift))  # The size stands just above.
-    return [sentence, " ".join([*alarm_sentences(run.drift), *run.drift.notes])]
+    return [sentence, " ".join([*drift_lead(run.drift)])]

@@ -19,8 +19,10 @@ from regimes.presentation.figures.finding.timeline import sketch, timeline
 from regimes.presentation.figures.gallery import Gallery, among, largest
 from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.pages.content import CAPTIONS, Table, regime_cards
-from regimes.presentation.report import first_episodes
+from regimes.presentation.pages.captions import CAPTIONS
+from regimes.presentation.pages.content import regime_cards
+from regimes.presentation.pages.page_tables import PageTable
+from regimes.presentation.pages.sections import episodes_section
 from regimes.presentation.summary import definition, headline
 from regimes.presentation.tables import channels_table
 from regimes.results.regime import Regime
@@ -64,12 +66,12 @@ def serve(desk: Desk) -> None:
 
     @render.ui
     def episodes() -> TagList:
-        return TagList(widgets.table(first_episodes(desk.run("find").finding, _MOST_ROWS)))
+        return TagList(widgets.table(table) if (table := episodes_section(desk.run("find").finding).table) else None)
 
     @render.ui
     def traits() -> TagList:
         table, regime = channels_table(desk.run("find").finding), _isolated(desk)
-        return TagList(widgets.table(Table.of(table.filter(regime=regime.id) if regime else table, _MOST_ROWS)))
+        return TagList(widgets.table(PageTable.of(table.filter(regime=regime.id) if regime else table, _MOST_ROWS)))
 
 
 def _serve_edits(desk: Desk) -> None:

@@ -16,7 +16,8 @@ from regimes.presentation.figures.series.channels import stacked_channels
 from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.series.scores import scores
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.pages.content import CAPTIONS, Table
+from regimes.presentation.pages.captions import CAPTIONS
+from regimes.presentation.pages.page_tables import PageTable
 from regimes.presentation.summary import counted
 from regimes.presentation.tables import segments_table
 
@@ -61,7 +62,7 @@ def serve(desk: Desk) -> None:
 
     @render.ui
     def segments() -> TagList:
-        return TagList(widgets.table(Table.of(segments_table(desk.run("segment").finding), 300)))
+        return TagList(widgets.table(PageTable.of(segments_table(desk.run("segment").finding), 300)))
 
     @desk.on("load_boundaries")
     def _load(key: str) -> None:

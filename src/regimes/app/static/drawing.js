@@ -53,13 +53,7 @@
   }
 
   const widths = new ResizeObserver((changes) => {
-    for (const { target } of changes) {
-      const figure = part(target, "figure");
-      if (figure.data && figure.offsetWidth && figure.offsetWidth !== Math.round(figure._fullLayout.width)) {
-        Plotly.Plots.resize(figure);
-      }
-      refresh(target);
-    }
+    for (const { target } of changes) refresh(target);
   });
 
   class DrawingBinding extends Shiny.OutputBinding {

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from regimes.engine.source import Span
-from regimes.presentation.drift_summary import direction
 from regimes.presentation.figures.finding.channel_map import categories
 from regimes.presentation.figures.gallery import among
+from regimes.presentation.figures.rich_text import BREAK, Rich, bold, shortened
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.series.lanes import channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
@@ -18,14 +18,13 @@ from regimes.presentation.figures.style import (
     MUTED,
     RULE,
     axis,
+    axis_number,
     blank,
     colour,
     faded,
     figure,
-    label,
     legend_above,
     note,
-    number,
     with_unit,
 )
 from regimes.presentation.figures.time_axis import TimeAxis
@@ -40,6 +39,8 @@ _POINTS = 800
 _MOST_ALARMS = 100
 _MOST_PAIRS = 12
 _MOST_TOGETHER = 3
+_WEIGHT_HOVER = Rich(": <b>%{customdata:.2f}</b><br>%{x}<extra></extra>")
+_RATIO_HOVER = Rich("θ{0} / (θ{0} + θ{1}) = <b>%{{y:.2f}}</b><br>%{{x}}<extra></extra>")
 
 
 def draw(kind: str, drift: Drift, recording: Recording | None, span: Span | None = None) -> Spec:
@@ -84,7 +85,10 @@ def weights(drift: Drift, recording: Recording | None, span: Span | None = None)
     if (floors := _floors(drift)).any():
         ends = {"tickmode": "array", "tickvals": np.append(floors, floors + 1).tolist(), "showgrid": True}
         layout["yaxis2"] |= {"range": [-0.05, floors[0] + 1.05], "showgrid": False, "minor": ends | {"gridcolor": RULE}}
-        layout["yaxis2"] |= {"tickvals": (floors + 0.5).tolist(), "ticktext": [each.title for each in drift.sources]}
+        layout["yaxis2"] |= {
+            "tickvals": (floors + 0.5).tolist(),
+            "ticktext": [shortened(each.title, 24) for each in drift.sources],
+        }
         layout["yaxis2"]["title"]["text"] = "weights, each from 0 to 1"
     traces += _weight_lines(drift, time, _rows_to_draw(drift, span), time.widest_gaps(span))
     shapes, notes, marks = _alarms(drift, time)
@@ -117,11 +121,11 @@ def ratios(drift: Drift, recording: Recording | None = None) -> Spec:
         first, second = pairs[0]
         verdict = ": steady, so the search stops" if trial.stopped else ""
         words = f"the steadiest ratio, of {first} and {second}, varies by {trial.spreads[first, second]:.2f}{verdict}"
-        heading = f"<b>{trial.n_sources} {'clusters' if drift.trials else 'sources'}</b>   {words}"
+        heading = bold(f"{trial.n_sources} {'clusters' if drift.trials else 'sources'}") + f"   {words}"
         notes.append(note(heading, 0, top, xanchor="left", yanchor="bottom"))
     margin = {"l": 40, "r": 16, "t": 8, "b": 60}
     height = max(140 * len(trials), _WEIGHT_PIXELS) + 68
-    return figure(traces, height, **layout, xaxis=time.layout(span), annotations=notes, margin=margin)
+    return figure(traces, height, 600, **layout, xaxis=time.layout(span), annotations=notes, margin=margin)
 
 
 def source_ranges(drift: Drift) -> Spec:
@@ -137,25 +141,36 @@ def source_ranges(drift: Drift) -> Spec:
     for source, own, (low, median, high) in zip(drift.sources, ranges, shares, strict=True):
         reach = {"array": high - median, "arrayminus": median - low, "width": 0, "thickness": 2.5}
         words = [
-            "<b>{0}</b>: median {2}, mostly {1} to {3}".format(source.title, *(number(each, span) for each in cell))
+            Rich("<b>{0}</b>: median {2}, mostly {1} to {3}").format(
+                source.title, *(axis_number(each, span) for each in cell)
+            )
             for cell, span in zip(own.T.tolist(), (highest - lowest).tolist(), strict=True)
         ]
         y = np.arange(len(channels)) + 0.7 * ((source.id + 0.5) / len(drift.sources) - 0.5)
-        dots = {"type": "scatter", "mode": "markers", "name": source.title, "x": median, "y": y, "hovertext": words}
+        dots = {
+            "type": "scatter",
+            "mode": "markers",
+            "name": shortened(source.title, 32),
+            "x": median,
+            "y": y,
+            "hovertext": words,
+        }
         dots |= {"marker": {"color": colour(source.id), "size": 7}, "error_x": reach | {"color": colour(source.id)}}
         traces.append(dots | {"hoverinfo": "text", "meta": {"regime": source.id}})
     notes = [
-        note(number(value, high - low), x, row, xref="x", yref="y", xanchor=side, font={"size": 11, "color": MUTED})
+        note(
+            axis_number(value, high - low), x, row, xref="x", yref="y", xanchor=side, font={"size": 11, "color": MUTED}
+        )
         for row, (low, high) in enumerate(zip(lowest.tolist(), highest.tolist(), strict=True))
         for value, x, side in ((low, -0.01, "right"), (high, 1.01, "left"))
     ]
-    names = [label(with_unit(channel, drift.outline.units), 28) for channel in channels]
+    names = [shortened(with_unit(channel, drift.outline.units), 28) for channel in channels]
     rules = {"tickmode": "array", "tickvals": [row - 0.5 for row in range(len(names) + 1)], "showgrid": True}
     y_axis = categories(names, range=[len(names) - 0.5, -0.5], showgrid=False, minor=rules | {"gridcolor": RULE})
-    x_axis = axis(visible=False, range=[-0.09, 1.09], fixedrange=True)
+    x_axis = axis(visible=False, range=[-0.14, 1.14], fixedrange=True)
     height = len(channels) * (12 + 8 * len(drift.sources)) + 44
     layout = {"xaxis": x_axis, "yaxis": y_axis, "annotations": notes, "margin": {"l": 16, "r": 16, "t": 34, "b": 10}}
-    return figure(traces, height, **layout, showlegend=True, legend=legend_above())
+    return figure(traces, height, 640, **layout, showlegend=True, legend=legend_above())
 
 
 def _floors(drift: Drift) -> Floats:
@@ -183,15 +198,19 @@ def _weight_lines(drift: Drift, time: TimeAxis, rows: Ints, gaps: Ints) -> list[
     traces = []
     for source, floor, middle, outline in zip(drift.sources, _floors(drift), middles.T, outlines.T, strict=True):
         shade = colour(source.id)
-        shared = {"type": "scatter", "mode": "lines", "yaxis": "y2", "name": source.title, "legendgroup": source.title}
+        shared = {
+            "type": "scatter",
+            "mode": "lines",
+            "yaxis": "y2",
+            "name": shortened(source.title, 32),
+            "legendgroup": str(source.id),
+        }
         shared |= {"meta": {"regime": source.id}}  # type: ignore[dict-item]
         band = {"x": x_around, "y": np.float32(floor + outline), "fill": "toself", "fillcolor": faded(shade, 0.2)}
         line: Spec = {"x": x, "y": np.float32(floor + middle), "customdata": np.float32(middle)}
         line |= {"line": {"color": shade, "width": 2}}
         traces.append({**shared, **band, "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False})
-        traces.append(
-            {**shared, **line, "hovertemplate": f"{source.title}: <b>%{{customdata:.2f}}</b><br>%{{x}}<extra></extra>"}
-        )
+        traces.append({**shared, **line, "hovertemplate": shortened(source.title) + _WEIGHT_HOVER})
     return traces
 
 
@@ -211,11 +230,17 @@ def _alarms(drift: Drift, time: TimeAxis) -> tuple[list[Spec], list[Spec], list[
     if not (alarms := drift.alarms[:_MOST_ALARMS]):
         return shapes, notes, []
     for alarm in alarms:
-        cover(alarm.began, alarm.certain, faded(ALARM, 0.12))
-        shapes.append(shapes[-1] | {"type": "line", "x0": shapes[-1]["x1"], "line": {"color": ALARM, "width": 1.2}})
+        cover(alarm.began, drift.outline.n_rows - 1 if alarm.ended is None else alarm.ended, faded(ALARM, 0.1))
+        raised = dict.fromkeys(("x0", "x1"), time.place(alarm.certain))
+        shapes.append(shapes[-1] | raised | {"type": "line", "line": {"color": ALARM, "width": 1.2}})
     words = [
-        f"<b>alarm</b> at row {alarm.certain:,}, {direction(alarm)}<br>"
-        f"began at row {alarm.began:,}; most in {label(alarm.channel, 60)}"
+        BREAK.join(
+            [
+                bold(shortened(alarm.title, 80)),
+                f"began at row {alarm.began:,}, raised at row {alarm.certain:,}",
+                "still standing" if alarm.ended is None else f"ended at row {alarm.ended:,}",
+            ]
+        )
         for alarm in alarms
     ]
     marks = {"x": time.at(np.array([alarm.certain for alarm in alarms])), "yaxis": "y2"}
@@ -241,7 +266,7 @@ def _ratio_lines(trial: Trial, pairs: Sequence[tuple[int, int]], time: TimeAxis)
                 "x": x,
                 "y": ratio.astype(np.float32),
                 "line": steadiest if (first, second) == pairs[0] else {"color": faded(GREY, 0.7), "width": 1},
-                "hovertemplate": f"θ{first} / (θ{first} + θ{second}) = <b>%{{y:.2f}}</b><br>%{{x}}<extra></extra>",
+                "hovertemplate": _RATIO_HOVER.format(first, second),
             }
         )
     return lines

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from regimes.engine.source import Span
 from regimes.presentation.figures.finding import channel_map, close_ups, dynamics
+from regimes.presentation.figures.finding.calendar import calendar
 from regimes.presentation.figures.finding.samples import Samples
 from regimes.presentation.figures.finding.timeline import timeline
 from regimes.presentation.figures.series.envelope import POINTS, Envelope
@@ -19,7 +20,7 @@ from regimes.results.finding import Finding
 from regimes.results.regime import Regime
 from regimes.runtime.errors import check_choice
 
-KINDS = ("timeline", "map", "densities", "excerpts", "transitions", "durations", "scores")
+KINDS = ("timeline", "calendar", "map", "densities", "excerpts", "transitions", "durations", "scores")
 MOST_REGIMES = 12
 
 
@@ -38,6 +39,8 @@ class Gallery:
         match kind:
             case "timeline":
                 return self.timeline(recording, span)
+            case "calendar":
+                return calendar(self.recordings[recording], self.chosen, recording)
             case "map":
                 return channel_map.channel_map(self.regimes, self.map_channels, self._samples)
             case "densities":

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from regimes.presentation.figures.rich_text import escaped
+
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
@@ -15,7 +17,7 @@ Spec: TypeAlias = dict[str, Any]
 def as_figure(spec: Spec) -> "Figure":
     from plotly.graph_objects import Figure
 
-    return Figure({"data": spec["data"], "layout": {"template": "none", **spec["layout"]}})
+    return Figure({"data": escaped(spec["data"]), "layout": {"template": "none", **escaped(spec["layout"])}})
 
 
 def as_json(spec: Spec) -> str:
@@ -34,6 +36,7 @@ def as_json(spec: Spec) -> str:
             arrays.append(_encoded(array))
         return {"$array": positions[id(array)]}
 
+    spec = spec | {part: escaped(spec[part]) for part in ("data", "layout")}
     figure = json.dumps(spec, default=referred, separators=(",", ":"), allow_nan=False)
     return f'{{"arrays":{json.dumps(arrays, separators=(",", ":"))},"figure":{figure}}}'.replace("<", "\\u003c")
 

@@ -1,7 +1,6 @@
 """Colours, labels and the layout that all figures share."""
 
 import math
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,6 @@ _PALETTE = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00",
     "#332288", "#ddcc77", "#882255", "#999933", "#117733", "#aa4499",
 )  # fmt: skip
-
-# Plotly reads tags in any label, %{...} as a template, and $...$ as TeX.
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;", "$": "&#36;"})
 
 
 def colour(number: int) -> str:
@@ -39,23 +35,12 @@ def ink_on(hex_colour: str) -> str:
     return INK if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "#ffffff"
 
 
-def label(text: str, longest: int = 200) -> str:
-    """Users' text as Plotly shows it letter for letter, cut in the middle if long, as names differ at their ends."""
-    if len(text) > longest:
-        text = f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
-    return text.translate(_ENTITIES)
-
-
-def wrapped(text: str, width: int, lines: int = 2) -> str:
-    return "<br>".join(map(label, wrap(text, width, max_lines=lines, placeholder="…")))
-
-
 def with_unit(channel: str, units: dict[str, str]) -> str:
     unit = units.get(channel)
     return f"{channel} ({unit})" if unit and unit not in channel.split(maxsplit=1)[-1][1:] else channel
 
 
-def number(value: float, span: float) -> str:
+def axis_number(value: float, span: float) -> str:
     """`value` with the digits that matter on an axis that covers `span`."""
     if abs(value) < min(1e-4, span / 1000):
         return "0"
@@ -83,8 +68,10 @@ def axis(title: str = "", /, **settings: Any) -> Spec:
     }
 
 
-def figure(traces: list[Spec], height: int, **layout: Any) -> Spec:
+def figure(traces: list[Spec], height: int, least_width: int = 0, **layout: Any) -> Spec:
+    """On a page narrower than `least_width`, the figure scrolls sideways."""
     shared = {
+        "meta": {"least_width": least_width},
         "height": height,
         "margin": {"l": 16, "r": 16, "t": 28, "b": 44},
         "font": {"family": "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif", "size": 12, "color": INK},

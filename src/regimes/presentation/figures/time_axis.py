@@ -1,25 +1,34 @@
 """Rows as places on the user's time axis, and back."""
 
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from regimes.engine.source import Span
+from regimes.presentation.figures.rich_text import Rich
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import axis, label
+from regimes.presentation.figures.style import axis
+from regimes.presentation.wall_clock import clock_changes
 from regimes.recording import Recording
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 
 _MOST_GAPS = 300
 _FASTEST_DATED_RATE = 2000  # Plotly's dates stop at a tenth of a millisecond.
+_HOUR, _DAY = 3600, 86400
+_CLOCK_TICKS: list[Spec] = [
+    {"dtickrange": [None, 999], "value": Rich("%H:%M:%S.%L")},
+    {"dtickrange": [1000, 59_999], "value": Rich("%H:%M:%S")},
+    {"dtickrange": [60_000, None], "value": Rich("%H:%M")},
+]
 
 
 class TimeAxis:
-    """Dates where the recording has them, else seconds, else rows. It always rises, though a clock may turn back.
+    """Date-times as the local clock showed them, else the recording's seconds, else rows.
 
-    An offset is the distance from the first row: seconds with a clock, rows without.
+    An offset is the distance from the first row: seconds with a clock, rows without. The axis always rises, so where
+    the clock is put back, the two hours that share their stamps share one hour of the axis.
     """
 
     def __init__(self, recording: Recording | Outline) -> None:
@@ -27,25 +36,49 @@ class TimeAxis:
         self._recording = recording
         self._period = 1 / recording.rate if recording.rate else 1.0
         self._origin: np.datetime64 | float = 0.0
+        self._unit, self._undated = 1.0, False
+        self._knots: Floats = np.zeros(1)
+        self._shifts: Floats = np.zeros(1)
         self.title = "row"
-        firsts = np.append(0, recording.gaps)
+        ends = np.array([0, recording.n_rows - 1])
         if isinstance(recording, Outline):
-            times = recording.marks_at(firsts).get_column("time", default=None)
+            times = recording.marks_at(ends).get_column("time", default=None)
         else:
-            times = recording.time_at(firsts)
+            times = recording.time_at(ends)
         self.timed = times is not None
         if times is None:
             return
-        first = times[0]
+        first, fast = times[0], (recording.rate or 0) > _FASTEST_DATED_RATE
         if not isinstance(first, datetime):
-            self._origin, self.title = float(first), "time (s)"
-        elif (recording.rate or 0) > _FASTEST_DATED_RATE:
+            self._count_seconds(float(first), float(first + self.offsets(ends)[1]), fast)
+        elif fast:
             self.title = f"seconds since {first}"
         else:
             self._origin = np.datetime64(first.replace(tzinfo=None), "us")
-            self.title = f"time ({timezone(first.utcoffset() or timedelta())})" if first.tzinfo else "time"
-            if not first.tzinfo and abs((times[-1] - first).total_seconds() - self.offsets(firsts)[-1]) > 1:
-                self.title += ", as the clock stood at the first row"
+            self.title = f"time ({first.tzinfo})" if first.tzinfo else "time"
+            self._follow_clock_changes()
+
+    def _count_seconds(self, first: float, last: float, fast: bool) -> None:
+        """Hours of seconds read as a clock does, which also suits a time of day, and days of them as days."""
+        self._origin, self.title = first, "time (s)"
+        if fast or first < 0 or not _HOUR <= last < 1e8:
+            return
+        if last < _DAY or (first < _DAY and last - first < _DAY):
+            self._origin, self._undated, self.title = np.datetime64(round(first * 1e6), "us"), True, "time"
+        else:
+            self._origin, self._unit, self.title = first / _DAY, _DAY, "time (days)"
+
+    def _follow_clock_changes(self) -> None:
+        rows, jumps = clock_changes(self._recording)
+        if not len(rows):
+            return
+        before, after = self.offsets(rows - 1), self.offsets(rows)
+        spare = np.maximum(-jumps - (after - before) / 2, 0)
+        knots = np.column_stack([before - spare, after + spare]).ravel()
+        if jumps.min() < -2 * _HOUR or (np.diff(knots) < 0).any():
+            self.title += ", as the clock stood at the first row"
+        else:
+            self._knots, self._shifts = knots, np.column_stack([np.cumsum(jumps) - jumps, np.cumsum(jumps)]).ravel()
 
     @property
     def dated(self) -> bool:
@@ -71,7 +104,9 @@ class TimeAxis:
 
     def places(self, offsets: Floats) -> np.ndarray:
         """Offsets as Plotly's coordinates."""
-        return self._origin + (np.round(offsets * 1e6).astype("m8[us]") if self.dated else offsets)  # type: ignore[operator]
+        if isinstance(self._origin, np.datetime64):
+            return np.asarray(self._origin + np.round(self._shifted(offsets) * 1e6).astype("m8[us]"))
+        return self._origin + offsets / self._unit
 
     def at(self, rows: Ints) -> np.ndarray:
         return self.places(self.offsets(rows))
@@ -80,22 +115,29 @@ class TimeAxis:
         """One row as a coordinate of a shape or an annotation."""
         return self._plain(self.at(np.array([row])))[0]
 
-    def widths(self, lengths: Floats) -> Floats:
-        return lengths * 1e3 if self.dated else lengths
+    def widths(self, starts: Floats, ends: Floats) -> Floats:
+        """The widths of bars between these offsets, in Plotly's units."""
+        return (self._shifted(ends) - self._shifted(starts)) * (1e3 if self.dated else 1 / self._unit)
+
+    def rows_within(self, low: str | float, high: str | float) -> Span:
+        """The rows from one place on the axis to another, which may be none."""
+        return Span(*sorted(self._rows_before(self._offset_of(end)) for end in (low, high)))
 
     def rows_between(self, low: str | float, high: str | float) -> Span:
         """The rows that a zoomed axis shows, and one more on each side."""
         n_rows = self._recording.n_rows
-        start, stop = (self._rows_before(self._offset_of(end)) for end in (low, high))
+        start, stop = self.rows_within(low, high)
         start = max(min(start - 1, n_rows - 2), 0)
         return Span(start, min(max(stop + 1, start + 2), n_rows))
 
     def layout(self, span: Span, **settings: Any) -> Spec:
         ends = np.append(self.offsets(np.array([span.start])), self.ends(np.array([span.stop])))
         numbers = {"type": "linear", "exponentformat": "none", "separatethousands": True, "hoverformat": ".12~g"}
-        kind = {"type": "date"} if self.dated else numbers
+        kind: Spec = {"type": "date"} if self.dated else numbers
+        if self._undated:
+            kind |= {"tickformatstops": _CLOCK_TICKS, "hoverformat": _CLOCK_TICKS[0]["value"]}
         shared = {"range": self._plain(self.places(ends)), "showgrid": False, "ticks": "outside", "tickcolor": "#ccc"}
-        return axis(label(self.title)) | kind | shared | settings
+        return axis(self.title) | kind | shared | settings
 
     def _rows_before(self, offset: float) -> int:
         """A search with many rows a step, as each look-up of times has a fixed cost."""
@@ -108,8 +150,12 @@ class TimeAxis:
 
     def _offset_of(self, place: str | float) -> float:
         if isinstance(self._origin, np.datetime64):
-            return float((np.datetime64(str(place), "us") - self._origin) / np.timedelta64(1, "s"))
-        return float(place) - self._origin
+            seconds = (np.datetime64(str(place), "us") - self._origin) / np.timedelta64(1, "s")
+            return float(seconds - np.interp(seconds, self._knots + self._shifts, self._shifts))
+        return (float(place) - self._origin) * self._unit
+
+    def _shifted(self, offsets: Floats) -> Floats:
+        return np.asarray(offsets + np.interp(offsets, self._knots, self._shifts))
 
     def _plain(self, places: np.ndarray) -> list[str | float]:
         return list((places.astype(str) if self.dated else places).tolist())

@@ -1,39 +1,20 @@
-"""The parts of a page, as plain values for the templates."""
+"""Cards, alarms and headings, as plain values for the templates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
-import polars as pl
+import numpy as np
 
+from regimes.describe.quantities import number
 from regimes.presentation.figures.style import colour, ink_on
 from regimes.presentation.summary import counted, duration, moment, percent
 from regimes.presentation.tables import shares
-from regimes.recording import Recording
-from regimes.recording.prepare import row_range
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
 
 _TRAITS_ON_A_CARD, _NAMES_ON_A_CARD = 4, 16
-
-CAPTIONS = {
-    "timeline": "Each regime is shaded on the channels that define it; a red dot is a value beyond its scale. "
-    "Drag to zoom, and double-click to go back.",
-    "map": "A mark where a channel defines a regime, larger the more telling it is. "
-    "▲ mostly above the channel's usual level, ▼ mostly below, ● neither.",
-    "densities": "Each regime's values on its most telling channels, against those of all rows in grey.",
-    "excerpts": "The middle of a typical episode, on the scale of the whole recording.",
-    "transitions": "How often each regime follows another: darker for a larger share of its row.",
-    "durations": "Each dot is an episode; the box holds the middle half.",
-    "scores": "How strongly the recording changes at each moment, with the boundaries in red.",
-    "weights": "Each source's weight with its 95% band, over the channels. "
-    "An alarm is a red line, shaded back to when the drift began.",
-    "sources": "Each source's median, and its range from the 10th to the 90th percentile.",
-    "ratios": "The ratio θᵢ / (θᵢ + θⱼ) of each pair of weights. Two true sources have a ratio that moves; "
-    "a steady ratio means one source cut in two.",
-}
 
 
 @dataclass(frozen=True)
@@ -56,54 +37,8 @@ class Card:
         return f"--colour: {colour(self.id)}; --ink: {ink_on(colour(self.id))}"
 
 
-@dataclass(frozen=True)
-class Table:
-    columns: Sequence[str]
-    numeric: Sequence[bool]
-    rows: Sequence[Sequence[str]]
-    left_out: int
-
-    @classmethod
-    def of(cls, table: pl.DataFrame, most: int, own_names: bool = False) -> Self:
-        """The first rows as text. Unless the names are the user's own, `start_time` becomes "start time" and so on."""
-        head = table.head(most)
-        names = table.columns if own_names else [name.replace("_", " ") for name in table.columns]
-        cells = [_texts(column, own_names) for column in head]
-        if "seconds" in names and not own_names:
-            cells[names.index("seconds")] = ["" if each is None else duration(each) for each in head["seconds"]]
-            names[names.index("seconds")] = "duration"
-        if "share" in names and not own_names:
-            cells[names.index("share")] = ["" if each is None else percent(each) for each in head["share"]]
-        return cls(
-            names,
-            [column.dtype.is_numeric() for column in head],
-            list(zip(*cells, strict=True)),
-            len(table) - len(head),
-        )
-
-
-def first_rows(recording: Recording, most: int = 100, most_channels: int = 200) -> Table:
-    head = row_range(recording.select(recording.channels[:most_channels]), 0, most).to_table()
-    return replace(Table.of(head, most, own_names=True), left_out=recording.n_rows - len(head))
-
-
-def columns_table(facts: Mapping[str, Any], most: int = 2000) -> Table:
-    """Each column of a recording's `overview`."""
-    rows = [
-        [
-            column["name"],
-            column["unit"] or "",
-            *("" if column[end] is None else f"{column[end]:.7g}" for end in ("min", "max")),
-            percent(column["missing"]) if column["missing"] else "",
-            column["fate"],
-        ]
-        for column in facts["columns"][:most]
-    ]
-    names = ["column", "unit", "lowest", "highest", "missing", "used as"]
-    return Table(names, [False, False, True, True, True, False], rows, len(facts["columns"]) - len(rows))
-
-
-def regime_cards(finding: Finding) -> list[Card]:
+def regime_cards(finding: Finding, set_aside: Mapping[int, list[tuple[str, str]]] | None = None) -> list[Card]:
+    """`set_aside` holds what each regime mostly is in the columns that were set aside."""
     cards = []
     for regime, share in zip(finding.regimes, shares(finding), strict=True):
         described = any(trait.description for trait in regime.traits[:1])
@@ -114,6 +49,7 @@ def regime_cards(finding: Finding) -> list[Card]:
             lines = [("", ", ".join(trait.channel for trait in shown) or "No channel sets it apart.")]
         if len(shown) < len(regime.traits):
             lines.append(("", f"and {counted(len(regime.traits) - len(shown), 'more channel')}"))
+        lines += (set_aside or {}).get(regime.id, [])[:2]
         facts = f"{percent(share)} of the time, {counted(len(regime.episodes), 'episode')}"
         title = regime.name or f"Regime {regime.id}"
         cards.append(Card(regime.id, title, facts if regime.episodes else "Does not occur here", lines))
@@ -124,12 +60,57 @@ def source_cards(drift: Drift) -> list[Card]:
     return [
         Card(
             source.id,
-            source.title.capitalize(),
+            source.name or f"Source {source.id}",
             f"{percent(share)} of the time",
             _clauses(source.description, drift.outline.channels),
         )
         for source, share in zip(drift.sources, drift.shares, strict=False)
     ]
+
+
+@dataclass(frozen=True)
+class AlarmNotice:
+    """An alarm in two lines."""
+
+    title: str
+    size: str
+    when: str
+    standing: bool
+
+
+def alarm_notices(drift: Drift, most: int = 5) -> list[AlarmNotice]:
+    """In time order, those that matter most: the alarms that still stand, and then the most severe."""
+    outline = drift.outline
+    timed = "time" in outline.marks.columns
+
+    def mark(row: int, column: str) -> Any:
+        return outline.marks_at(np.array([row]))[column][0]
+
+    def place(row: int) -> str:
+        return moment(mark(row, "time"), 10 / (outline.rate or 1)) if timed else f"row {row:,}"
+
+    notices = []
+    chosen = sorted(drift.alarms, key=lambda alarm: (alarm.ended is not None, -(alarm.severity or 0)))[:most]
+    for alarm in sorted(chosen, key=lambda alarm: alarm.began):
+        last = outline.n_rows - 1 if alarm.ended is None else alarm.ended
+        length = counted(last - alarm.began, "row")
+        if timed:
+            length = duration(mark(last, "seconds") - mark(alarm.began, "seconds"))
+        end = f"has lasted {length}" if alarm.ended is None else f"ended at {place(last)}, after {length}"
+        when = f"Began at {place(alarm.began)}, was raised at {place(alarm.certain)}, and {end}."
+        size = f", {number(alarm.severity, 2)} times the limit" if alarm.severity else ""
+        notices.append(AlarmNotice(alarm.title, size, when, alarm.ended is None))
+    return notices
+
+
+def alarm_count(drift: Drift) -> str:
+    """Such as: 3 alarms, 1 still standing."""
+    if not drift.alarms:
+        return "No alarm"
+    standing = sum(alarm.ended is None for alarm in drift.alarms)
+    if len(drift.alarms) == 1:
+        return f"1 alarm, {'still standing' if standing else 'now over'}"
+    return f"{len(drift.alarms):,} alarms, {f'{standing:,} still standing' if standing else 'all over'}"
 
 
 def extent(outline: Outline) -> str:
@@ -150,15 +131,3 @@ def _clauses(description: str, channels: Sequence[str]) -> list[tuple[str, str]]
     clauses = description.split("; ")
     names = [max((name for name in channels if each.startswith(f"{name} ")), key=len, default="") for each in clauses]
     return [(name, clause.removeprefix(name)) for name, clause in zip(names, clauses, strict=True)]
-
-
-def _texts(column: pl.Series, precise: bool) -> list[str]:
-    if column.dtype.is_float():
-        digits = 12 if column.name.endswith("time") else 7 if precise else 4
-        return ["" if value is None else f"{float(f'{value:.{digits}g}'):.12g}" for value in column]
-    if column.dtype == pl.Datetime:
-        ticks = column.dt.epoch("ms")
-        whole = (ticks % 1000).n_unique() == 1 or (not precise and ticks.diff().abs().ge(10_000).all())
-        return [moment(value, 10 if whole else 0) if isinstance(value, datetime) else "" for value in column]
-    words = {None: "", True: "yes", False: "no"}
-    return [words[value] if value is None or isinstance(value, bool) else str(value) for value in column]

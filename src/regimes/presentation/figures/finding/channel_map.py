@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from regimes.presentation.figures.finding.samples import Samples
+from regimes.presentation.figures.rich_text import BREAK, bold, shortened, wrapped
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import INK, axis, blank, colour, figure, label, number, wrapped
+from regimes.presentation.figures.style import INK, axis, axis_number, blank, colour, figure
 from regimes.results.regime import Regime
 
 MOST_CHANNELS = 48
@@ -25,22 +26,24 @@ def channel_map(regimes: Sequence[Regime], channels: Sequence[str], samples: Sam
         symbols, words = [], []
         for rank, trait in ranked:
             own, whole = samples.of_channel(trait.channel, regime.id), wholes[trait.channel]
-            lines = [f"<b>{label(trait.channel, 60)}</b> in {label(regime.title, 60)}, rank {rank + 1}"]
+            lines = list[str](
+                [bold(shortened(trait.channel, 60)) + f" in {shortened(regime.title, 60)}, rank {rank + 1}"]
+            )
             lines += [wrapped(trait.description, 60, 4)] if trait.description else []
             above = 0.5
             if len(own) and len(whole):
                 middle, usual = own[len(own) // 2], whole[len(whole) // 2]
                 above = np.mean([np.searchsorted(whole, own, side) for side in ("left", "right")]) / len(whole)
                 span = abs(middle - usual)
-                lines.append(f"median {number(middle, span)}, against {number(usual, span)} in all rows")
+                lines.append(f"median {axis_number(middle, span)}, against {axis_number(usual, span)} in all rows")
             symbols.append("triangle-up" if above > 0.65 else "triangle-down" if above < 0.35 else "circle")
-            words.append("<br>".join(lines))
+            words.append(BREAK.join(lines))
         sizes = [largest * (1 - 0.55 * rank / max(len(regime.traits) - 1, 3)) for rank, _ in ranked]
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
-                "name": label(regime.title),
+                "name": shortened(regime.title),
                 "x": [columns[trait.channel] for _, trait in ranked],
                 "y": [row] * len(ranked),
                 "marker": {"color": colour(regime.id), "size": sizes, "symbol": symbols, "opacity": 1},
@@ -49,15 +52,22 @@ def channel_map(regimes: Sequence[Regime], channels: Sequence[str], samples: Sam
                 "meta": {"regime": regime.id},
             }
         )
-    names = [label(channel, 22) for channel in channels]
+    names = [shortened(channel, 22) for channel in channels]
     longest = min(max(map(len, channels)), 22)
-    slanted = len(channels) * (longest + 2) > 110
+    slanted = len(channels) * (longest + 2) > 72
     angle = slanted * (-55 if len(channels) <= 32 else -90)
     x = categories(names, side="top", tickangle=angle, range=[-0.5, len(channels) - 0.5])
-    y = categories([label(regime.title, 28) for regime in regimes], range=[len(regimes) - 0.5, -0.5])
+    y = categories([shortened(regime.title, 28) for regime in regimes], range=[len(regimes) - 0.5, -0.5])
     head = 30 + slanted * 6 * longest
     margin = {"l": 16, "r": 16 + slanted * 3 * longest, "t": head, "b": 10}
-    return figure(traces, 34 * len(regimes) + head + 10, xaxis=x, yaxis=y, margin=margin)
+    return figure(
+        traces,
+        34 * len(regimes) + head + 10,
+        140 + (16 if slanted else 7 * (longest + 2)) * len(channels),
+        xaxis=x,
+        yaxis=y,
+        margin=margin,
+    )
 
 
 def categories(names: Sequence[str], **settings: object) -> Spec:

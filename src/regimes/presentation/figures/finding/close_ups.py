@@ -5,30 +5,19 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from regimes.presentation.figures.finding.samples import Samples
+from regimes.presentation.figures.rich_text import Rich, bold, shortened, swatch, wrapped
 from regimes.presentation.figures.series.lanes import scale_of
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import (
-    GREY,
-    MUTED,
-    axis,
-    blank,
-    colour,
-    compact,
-    faded,
-    figure,
-    label,
-    note,
-    with_unit,
-    wrapped,
-)
+from regimes.presentation.figures.style import GREY, MUTED, axis, blank, colour, compact, faded, figure, note, with_unit
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.recording import Recording
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Floats
 
 CHANNELS_EACH = 3
-_ROW_PIXELS, _HEAD_PIXELS, _FOOT_PIXELS = 158, 42, 30
+_ROW_PIXELS, _HEAD_PIXELS, _FOOT_PIXELS = 184, 76, 30
 _BINS = 120
+_SMALL_PRINT = Rich("<br><span style='color:{};font-size:11px'>{}</span>")
 
 Panel = tuple[list[Spec], Spec, Spec]
 """Traces, x axis and y axis."""
@@ -54,9 +43,12 @@ def densities(regimes: Sequence[Regime], samples: Samples, recordings: Sequence[
                 "line": {"color": shade, "width": 1.4},
                 "fillcolor": faded(shade, 0.35),
                 "name": name,
-                "hovertemplate": f"{name}<br>%{{x}}<extra></extra>",
+                "hovertemplate": Rich("{}<br>%{{x}}<extra></extra>").format(name),
             }
-            for values, shade, name in ((whole, GREY, "all rows"), (own, colour(regime.id), label(regime.title, 60)))
+            for values, shade, name in (
+                (whole, GREY, "all rows"),
+                (own, colour(regime.id), shortened(regime.title, 60)),
+            )
         ]
         return traces, axis(range=[low, high]), axis(visible=False, rangemode="tozero")
 
@@ -76,7 +68,9 @@ def excerpts(regimes: Sequence[Regime], samples: Samples, recordings: Sequence[R
             "y": compact(values),
             "mode": "lines" if len(values) > 20 else "lines+markers",
             "line": {"color": colour(regime.id), "width": 1.2},
-            "hovertemplate": f"<b>%{{y:.6~g}}</b><br>in the excerpt from row {excerpt.rows[0]:,}<extra></extra>",
+            "hovertemplate": Rich("<b>%{{y:.7~g}}</b><br>in the excerpt from row {:,}<extra></extra>").format(
+                int(excerpt.rows[0])
+            ),
         }
         return [trace], axis(ticksuffix=unit), axis(range=[low, high], nticks=4)
 
@@ -122,20 +116,24 @@ def _grid(regimes: Sequence[Regime], recording: Recording, panel: Callable[[Regi
     axes: Spec = {}
     for row, regime in enumerate(regimes):
         top, bottom = (1 - (row * _ROW_PIXELS + down) / height for down in (_HEAD_PIXELS, _ROW_PIXELS - _FOOT_PIXELS))
-        title = f"<span style='color:{colour(regime.id)}'>■</span> <b>{wrapped(regime.title, 13, 3)}</b>"
-        notes.append(note(title, 0, (top + bottom) / 2, xanchor="left", yanchor="middle", xshift=-146, align="left"))
+        shared = {"align": "left", "name": f"regime {regime.id}"}
+        title = swatch(colour(regime.id)) + " " + bold(shortened(regime.title, 60))
+        notes.append(note(title, 0, 1 - row / len(regimes), xanchor="left", yanchor="top", xshift=-48, **shared))
         words = {trait.channel: trait.description for trait in regime.traits[:CHANNELS_EACH]}
         for column, channel in enumerate(close_up_channels(regime, recording.channels)):
             suffix = str(len(axes) // 2 + 1) if axes else ""
             left = column * 1.06 / columns
             own, x, y = panel(regime, channel)
-            traces += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in own]
+            place = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "meta": {"regime": regime.id}}
+            traces += [trace | place for trace in own]
             fixed = {"fixedrange": True, "automargin": False}
-            x |= {"domain": [left, min(left + 1.06 / columns - 0.06, 1)], "anchor": f"y{suffix}", "nticks": 6}
+            x |= {"domain": [left, min(left + 1.06 / columns - 0.06, 1)], "anchor": f"y{suffix}", "nticks": 5}
             axes[f"xaxis{suffix}"] = x | fixed | {"showgrid": False, "showline": True, "tickangle": 0}
             axes[f"yaxis{suffix}"] = y | fixed | {"domain": [bottom, top], "anchor": f"x{suffix}"}
-            heading = label(with_unit(channel, recording.units), 36)
+            heading = shortened(with_unit(channel, recording.units), 28)
             if words.get(channel):
-                heading += f"<br><span style='color:{MUTED};font-size:11px'>{wrapped(words[channel], 46, 1)}</span>"
-            notes.append(note(heading, left, top, xanchor="left", yanchor="bottom", align="left", yshift=2))
-    return figure(traces, height + 8, **axes, annotations=notes, margin={"l": 150, "r": 16, "t": 4, "b": 4})
+                heading += _SMALL_PRINT.format(MUTED, wrapped(words[channel], 32, 2))
+            notes.append(note(heading, left, top, xanchor="left", yanchor="bottom", yshift=2, **shared))
+    return figure(
+        traces, height + 8, 60 + 210 * columns, **axes, annotations=notes, margin={"l": 52, "r": 16, "t": 4, "b": 4}
+    )

@@ -7,8 +7,9 @@ import numpy as np
 from regimes.engine.sampling import spread_rows
 from regimes.presentation.figures.finding.channel_map import categories
 from regimes.presentation.figures.finding.coverage import Stays
+from regimes.presentation.figures.rich_text import BREAK, Rich, shortened, swatch
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import axis, blank, colour, faded, figure, label
+from regimes.presentation.figures.style import axis, blank, colour, faded, figure
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.presentation.summary import counted, duration
 from regimes.recording import Recording
@@ -37,28 +38,33 @@ def transition_counts(finding: Finding, shown: Sequence[Regime]) -> Ints:
 def transitions(finding: Finding, regimes: Sequence[Regime]) -> Spec:
     if not regimes or not (counts := transition_counts(finding, regimes)).any():
         return blank("No episode follows another.")
-    titles = [label(regime.title, 24) for regime in regimes]
-    image = {
-        "type": "heatmap",
-        "z": (counts / np.maximum(counts.sum(1, keepdims=True), 1)).tolist(),
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": [[0, "#f6f7f9"], [1, "#3d4a57"]],
-        "showscale": False,
-        "xgap": 3,
-        "ygap": 3,
-        "text": [[f"{count:,}" if count else "" for count in row] for row in counts.tolist()],
-        "texttemplate": "%{text}",
-        "textfont": {"size": 12 if len(regimes) <= 8 else 9},
-        "hovertext": [
-            [f"{first} → {then}: {counted(count, 'time')}" for then, count in zip(titles, row, strict=True)]
-            for first, row in zip(titles, counts.tolist(), strict=True)
-        ],
-        "hoverinfo": "text",
-    }
-    numbers = [f"{_swatch(regime)}<br>{regime.id}" for regime in regimes]
+    titles = [shortened(regime.title, 24) for regime in regimes]
+    # A strip for each regime, so that one can be isolated.
+    strips = [
+        {
+            "type": "heatmap",
+            "z": [(row / max(row.sum(), 1)).tolist()],
+            "y": [place - 0.5, place + 0.5],
+            "zmin": 0,
+            "zmax": 1,
+            "colorscale": [[0, "#f6f7f9"], [1, "#3d4a57"]],
+            "showscale": False,
+            "xgap": 3,
+            "ygap": 3,
+            "text": [[f"{count:,}" if count else "" for count in row.tolist()]],
+            "texttemplate": Rich("%{text}"),
+            "textfont": {"size": 12 if len(regimes) <= 8 else 9},
+            "hovertext": [
+                [f"{titles[place]} → {then}: {counted(n, 'time')}" for then, n in zip(titles, row, strict=True)]
+            ],
+            "hoverinfo": "text",
+            "meta": {"regime": regime.id},
+        }
+        for place, (regime, row) in enumerate(zip(regimes, counts, strict=True))
+    ]
+    numbers = [swatch(colour(regime.id)) + BREAK + str(regime.id) for regime in regimes]
     x = categories(numbers, showgrid=False, tickangle=0, title=axis("to")["title"])
-    return figure([image], _height(regimes), xaxis=x, yaxis=_regime_axis(regimes, "from"), margin=_MARGIN)
+    return figure(strips, _height(regimes), xaxis=x, yaxis=_regime_axis(regimes, "from"), margin=_MARGIN)
 
 
 def durations(regimes: Sequence[Regime], recordings: Sequence[Recording]) -> Spec:
@@ -74,7 +80,7 @@ def durations(regimes: Sequence[Regime], recordings: Sequence[Recording]) -> Spe
         shown = lengths[spread_rows(len(lengths), _MOST_DOTS)]
         low, q1, median, q3, high = np.quantile(lengths, [0, 0.25, 0.5, 0.75, 1]).tolist()
         ends += [low, high]
-        shade, shared = colour(regime.id), {"name": label(regime.title), "meta": {"regime": regime.id}}
+        shade, shared = colour(regime.id), {"name": shortened(regime.title), "meta": {"regime": regime.id}}
         box = {"type": "box", "orientation": "h", "y": [row], "q1": [q1], "median": [median], "q3": [q3], "width": 0.6}
         box |= {"lowerfence": [low], "upperfence": [high], "hoverinfo": "skip", "whiskerwidth": 0}
         dots = {
@@ -107,7 +113,7 @@ def _round_lengths(low: float, high: float, timed: bool) -> list[float]:
     decades = [step * 10.0**power for power in range(-9, 0 if timed else 12) for step in (1, 2, 5)]
     candidates = [*decades, *_ROUND_SECONDS] if timed else [each for each in decades if each >= 1]
     inside = [float(each) for each in candidates if low <= each <= high]
-    return inside[:: -(-len(inside) // 5)] if len(inside) > 1 else [low * 1.3, high / 1.3]
+    return inside[:: -(-len(inside) // 4)] if len(inside) > 1 else [low * 1.3, high / 1.3]
 
 
 _MARGIN = {"l": 16, "r": 24, "t": 10, "b": 62}
@@ -117,10 +123,6 @@ def _height(regimes: Sequence[Regime]) -> int:
     return (40 if len(regimes) <= 8 else 28) * len(regimes) + 72
 
 
-def _swatch(regime: Regime) -> str:
-    return f"<span style='color:{colour(regime.id)}'>■</span>"
-
-
 def _regime_axis(regimes: Sequence[Regime], title: str = "") -> Spec:
-    names = [f"{label(regime.title, 24)} {_swatch(regime)}" for regime in regimes]
+    names = [f"{shortened(regime.title, 24)} " + swatch(colour(regime.id)) for regime in regimes]
     return categories(names, range=[len(regimes) - 0.5, -0.5], showgrid=False, title=axis(title)["title"])

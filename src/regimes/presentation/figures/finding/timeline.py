@@ -6,10 +6,11 @@ import numpy as np
 
 from regimes.engine.source import Span
 from regimes.presentation.figures.finding.coverage import Coverage, Stays
+from regimes.presentation.figures.rich_text import BREAK, Rich, bold, shortened
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.series.lanes import ROOM, channel_lanes, lane_height, runs_off_screen, stacked
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import axis, colour, faded, figure, ink_on, label, legend_above
+from regimes.presentation.figures.style import axis, colour, faded, figure, ink_on, legend_above
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.presentation.summary import counted, duration
 from regimes.recording import Recording
@@ -82,7 +83,7 @@ def _winners(shares: Floats) -> Ints:
 def _bars(regime: Regime | None = None, **settings: object) -> Spec:
     bars: Spec = {"type": "bar", "xaxis": "x2", "yaxis": "y2", "offset": 0, "hoverinfo": "text", **settings}
     if regime is not None:
-        bars |= {"name": label(regime.title, 32), "meta": {"regime": regime.id}}
+        bars |= {"name": shortened(regime.title, 32), "meta": {"regime": regime.id}}
         bars["marker"] = {"color": colour(regime.id), "line": {"color": colour(regime.id), "width": 0.4}}
     return bars
 
@@ -96,7 +97,7 @@ def _episode_bars(coverage: Coverage, time: TimeAxis) -> list[Spec]:
             _bars(
                 regime,
                 x=time.places(starts),
-                width=time.widths(lengths),
+                width=time.widths(starts, starts + lengths),
                 base=layer + 0.04,
                 y=[0.92] * len(starts),
                 hovertext=_episode_words(stays, lengths.tolist() if time.timed else None),
@@ -112,13 +113,17 @@ def _episode_bars(coverage: Coverage, time: TimeAxis) -> list[Spec]:
 
 
 def _episode_words(stays: Stays, seconds: list[float] | None) -> list[str]:
-    words = []
+    words: list[str] = []
+    title = bold(shortened(stays.regime.title, 60))
     for position, (start, stop) in enumerate(zip(stays.starts.tolist(), stays.stops.tolist(), strict=True)):
         length = duration(seconds[position]) if seconds else counted(stop - start, "row")
         confidence = stays.confidences[position]
         words.append(
-            f"<b>{label(stays.regime.title, 60)}</b>, {length}<br>rows {start:,} to {stop:,}"
-            + ("" if np.isnan(confidence) else f"<br>confidence {confidence:.2f}")
+            title
+            + f", {length}"
+            + BREAK
+            + f"rows {start:,} to {stop:,}"
+            + ("" if np.isnan(confidence) else f", confidence {confidence:.2f}")
         )
     return words
 
@@ -126,7 +131,7 @@ def _episode_words(stays: Stays, seconds: list[float] | None) -> list[str]:
 def _share_bars(coverage: Coverage, time: TimeAxis) -> list[Spec]:
     """Where episodes are too many to see, each regime's share of each bin, stacked."""
     starts = time.offsets(coverage.edges[:-1])
-    widths = time.widths(time.ends(coverage.edges[1:]) - starts)
+    widths = time.widths(starts, time.ends(coverage.edges[1:]))
     bases = np.arange(coverage.n_layers)[:, None] + np.zeros(len(starts))
     least = np.sort(coverage.shares, axis=None)[::-1][_MOST_BARS:].max(initial=0)
     ties = np.count_nonzero(coverage.shares > least) < _MOST_BARS // 2 and least > 0
@@ -134,7 +139,7 @@ def _share_bars(coverage: Coverage, time: TimeAxis) -> list[Spec]:
     for stays, shares, layer in zip(coverage.stays, coverage.shares, coverage.layers, strict=True):
         if (shown := shares >= least if ties else shares > least).any():
             place = {"x": time.places(starts[shown]), "width": widths[shown], "base": bases[layer, shown]}
-            words = f"<b>{label(stays.regime.title, 60)}</b>: %{{customdata:.0%}} of these rows<extra></extra>"
+            words = bold(shortened(stays.regime.title, 60)) + Rich(": %{customdata:.0%} of these rows<extra></extra>")
             own = shares[shown].astype(np.float32)
             traces.append(_bars(stays.regime, **place, y=own, customdata=own, hovertemplate=words))
             bases[layer, shown] += own

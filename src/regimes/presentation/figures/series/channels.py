@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from regimes.presentation.figures.rich_text import shortened
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.series.lanes import (
     Lane,
@@ -13,10 +14,11 @@ from regimes.presentation.figures.series.lanes import (
     runs_off_screen,
     scale_of,
     stacked,
+    value_hover,
 )
 from regimes.presentation.figures.series.scores import boundary_marks
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import axis, colour, compact, figure, label, legend_above
+from regimes.presentation.figures.style import axis, colour, compact, figure, legend_above
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.recording import Recording
 from regimes.results.segmentation import Segmentation
@@ -44,22 +46,21 @@ def overlaid_channels(recording: Recording, envelope: Envelope, own_scales: bool
     for position, lane in enumerate(channel_lanes(envelope, recording.units)):
         low, high = scale_of(lane.values)
         values = compact(lane.values)
-        digits = 6 if values.dtype == np.float32 else 12
         traces.append(
             {
                 "type": "scatter",
                 "mode": "lines",
-                "name": label(lane.name, 32),
+                "name": shortened(lane.name, 32),
                 "x": lane.x,
                 "y": compact(np.clip((lane.values - low) / ((high - low) or 1), 0, 1)) if own_scales else values,
                 "customdata": values,
                 "line": {"color": colour(position), "width": 1},
                 "opacity": 0.8,
-                "hovertemplate": f"{label(lane.name)}: <b>%{{customdata:.{digits}~g}}</b><br>%{{x}}<extra></extra>",
+                "hovertemplate": value_hover(lane.name, values),
             }
         )
     y_axis = axis("share of each channel's range" if own_scales else "", fixedrange=True)
-    layout = {"xaxis": TimeAxis(recording).layout(envelope.span), "yaxis": y_axis, "legend": legend_above(y=1.02)}
+    layout: Spec = {"xaxis": TimeAxis(recording).layout(envelope.span), "yaxis": y_axis, "legend": legend_above(y=1.02)}
     return figure(traces, 520, **layout, showlegend=len(traces) <= _MOST_IN_LEGEND)
 
 

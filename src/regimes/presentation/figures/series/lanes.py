@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regimes.presentation.figures.rich_text import Rich, shortened
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import ALARM, INK, MUTED, RULE, axis, compact, label, number, with_unit
+from regimes.presentation.figures.style import ALARM, INK, MUTED, RULE, axis, axis_number, compact, with_unit
 from regimes.runtime.arrays import Floats
 
 MOST_LANES = 128
@@ -38,6 +39,12 @@ def channel_lanes(envelope: Envelope, units: dict[str, str]) -> list[Lane]:
     return [Lane(with_unit(channel, units), envelope.x, values) for channel, values in pairs]
 
 
+def value_hover(name: str, values: Floats) -> Rich:
+    """The hover text of a line whose `customdata` is `values`."""
+    digits = 6 if values.dtype == np.float32 else 12
+    return Rich("{}: <b>%{{customdata:.{}~g}}</b><br>%{{x}}<extra></extra>").format(shortened(name), digits)
+
+
 def lane_height(count: int, room: int = ROOM) -> int:
     """Pixels for each of `count` lanes, which outgrow `room` rather than become too thin to read."""
     return int(np.clip(room // count, 24 if count > 40 else 40, 200))
@@ -56,12 +63,11 @@ def stacked(lanes: Sequence[Lane], room: int = ROOM) -> tuple[list[Spec], Spec]:
         low, high = scale_of(lane.values, lane.clips)
         y = _heights(lane.values, index, low, high)
         values = compact(lane.values)
-        digits = 6 if values.dtype == np.float32 else 12
         shared = {
             "type": "scatter",
-            "name": label(lane.name),
+            "name": shortened(lane.name),
             "showlegend": False,
-            "hovertemplate": f"{label(lane.name)}: <b>%{{customdata:.{digits}~g}}</b><br>%{{x}}<extra></extra>",
+            "hovertemplate": value_hover(lane.name, values),
         }
         line = {"color": "#33404d", "width": 0.8}
         traces.append({**shared, "x": lane.x, "y": y, "customdata": values, "mode": "lines", "line": line})
@@ -79,12 +85,12 @@ def stacked(lanes: Sequence[Lane], room: int = ROOM) -> tuple[list[Spec], Spec]:
             traces.append({**shared, **dots, "mode": "markers", "marker": {"color": ALARM, "size": 4}})
         if lane_height(len(lanes), room) >= 40 and not np.isnan(lane.values).all():
             inset = max(_PADDING, 11 / lane_height(len(lanes), room))
-            ticks |= {index + inset: number(high, high - low), index + 1 - inset: number(low, high - low)}
+            ticks |= {index + inset: axis_number(high, high - low), index + 1 - inset: axis_number(low, high - low)}
     shared = {"range": [len(lanes), 0], "fixedrange": True, "showgrid": False, "tickmode": "array"}
     shared["ticklabeloverflow"] = "allow"  # Else Plotly measures all the labels again for each one.
     names = axis(
         tickvals=[index + 0.5 for index in range(len(lanes))],
-        ticktext=[label(lane.name, 28) for lane in lanes],
+        ticktext=[shortened(lane.name, 28) for lane in lanes],
         tickfont={"size": 12 if len(lanes) <= 40 else 11, "color": INK},
         ticklabelstandoff=6,
         minor={"tickmode": "array", "tickvals": list(range(len(lanes) + 1)), "showgrid": True, "gridcolor": RULE},
@@ -94,7 +100,7 @@ def stacked(lanes: Sequence[Lane], room: int = ROOM) -> tuple[list[Spec], Spec]:
     scales |= {"tickfont": {"size": 10, "color": MUTED}, "ticklabelstandoff": 4}
     # Plotly draws an axis only if a trace uses it.
     traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y3", "showlegend": False})
-    return traces, {"yaxis": names, "yaxis3": scales}
+    return traces, {"yaxis": names, "yaxis3": scales, "meta": {"lanes": True}}
 
 
 def scale_of(values: Floats, clips: bool = True) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regimes.engine.passes import CHUNK_VALUES, Chunk, map_chunks
+from regimes.presentation.figures.rich_text import Rich, shortened
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.figures.style import (
@@ -16,7 +17,6 @@ from regimes.presentation.figures.style import (
     colour,
     compact,
     figure,
-    label,
     legend_above,
     note,
     with_unit,
@@ -52,18 +52,18 @@ def scatter(recording: Recording, x: str, y: str, regimes: Sequence[Regime] = ()
     titles = {regime.id: regime.title for regime in regimes}
     traces = []
     for owner in np.unique(owners).tolist():
-        own, name = points[owners == owner], label(titles.get(owner, "unassigned" if regimes else ""), 32)
+        own, name = points[owners == owner], shortened(titles.get(owner, "unassigned" if regimes else ""), 32)
         dots = {"type": "scatter", "mode": "markers", "x": compact(own[:, 1]), "y": compact(own[:, 2]), "name": name}
         dots |= {"marker": {"color": MUTED if owner < 0 else colour(owner), "size": 4, "opacity": 0.6}}
         dots |= {
             "customdata": own[:, 0],
-            "hovertemplate": f"%{{x}}, %{{y}}<br>row %{{customdata:,}}<extra>{name}</extra>",
+            "hovertemplate": Rich("%{{x}}, %{{y}}<br>row %{{customdata:,}}<extra>{}</extra>").format(name),
         }
         traces.append(dots)
     said = f"{len(rows):,} of {count:,} rows; zoom in for the others" if len(rows) < count else f"all {count:,} rows"
-    layout = {
-        "xaxis": axis(label(with_unit(x, recording.units), 60), type="linear", range=[box.left, box.right]),
-        "yaxis": axis(label(with_unit(y, recording.units), 60), type="linear", range=[box.bottom, box.top]),
+    layout: Spec = {
+        "xaxis": axis(shortened(with_unit(x, recording.units), 60), type="linear", range=[box.left, box.right]),
+        "yaxis": axis(shortened(with_unit(y, recording.units), 60), type="linear", range=[box.bottom, box.top]),
         "annotations": [note(said, 1, 1, xanchor="right", yanchor="bottom", font={"color": MUTED, "size": 11})],
     }
     legend = legend_above(y=1.04, itemsizing="constant")

@@ -32,7 +32,7 @@ def boundary_marks(segmentation: Segmentation, time: TimeAxis, span: Span, n_lan
     shown = np.sort(inside[np.argsort(-segmentation.strengths[inside], kind="stable")[:_MOST_BOUNDARIES]])
     rows, strengths = segmentation.boundaries[shown], segmentation.strengths[shown]
     words = [
-        f"boundary at row {row:,}" + ("" if np.isnan(strength) else f"<br>strength {strength:.3g}")
+        f"boundary at row {row:,}" + ("" if np.isnan(strength) else f", strength {strength:.3g}")
         for row, strength in zip(rows.tolist(), strengths.tolist(), strict=True)
     ]
     places = time.at(rows)
