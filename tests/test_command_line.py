@@ -1,5 +1,6 @@
 """What all commands share: a quick start, and messages that name the cure."""
 
+import os
 import subprocess
 import sys
 
@@ -42,6 +43,10 @@ def test_inspect_loads_no_analysis(ride):
         (["find", "FILE", "--channels", "a", "b"], "Write a list as A,B"),
         (["drift", "FILE", "FILE"], "only find and apply take several files"),
         (["apply", ".", "FILE"], "is a folder. Name the file"),
+        (["find", "FILE", "--n-regimes", "2.6"], "--n-regimes must be a whole number, not '2.6'"),
+        (["inspect", "FILE", "--header-line=0.6"], "--header-line must be a whole number"),
+        (["find", "FILE", "--na-values", "--json"], "--na-values needs a value"),
+        (["find", "FILE", "--delta", "1"], "give --method biclusts or cheng-church"),
         (["score", "FILE", "--truth", "a"], "50 different values in 50 rows"),
     ],
 )
@@ -55,3 +60,22 @@ def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch, capsys):
     with noting_compilation():
         assert kernel(lambda value: 2 * value)(21) == 42
     assert "set NUMBA_CACHE_DIR" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("method", ["auto", "biclusts", "cheng-church"])
+def test_finding_regimes_does_not_wait_for_scikit_learn(ride, method, tmp_path):
+    assert "sklearn" not in imported_by(["find", ride, "--method", method, "--out", str(tmp_path / "out")])
+
+
+def test_values_may_start_with_a_hyphen(ride):
+    assert run(["inspect", ride, "--na-values", "-9999", "--na-values=--", "--na-values", "---"]) == 0
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "cp437", "ascii"])
+def test_output_in_a_code_page_survives_any_character(tmp_path, code_page):
+    (path := tmp_path / "a.csv").write_text("Δp,温度\n" + "".join(f"{i % 7},{i % 5}\n" for i in range(50)), "utf-8")
+    for line in (["inspect", path], ["find", "--help"]):
+        command = [sys.executable, "-m", "regimes", *line]
+        done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": code_page})
+        assert done.returncode == 0, done.stderr
+    assert b"--n-regimes" in done.stdout

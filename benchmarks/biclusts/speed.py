@@ -80,14 +80,19 @@ def accuracy() -> None:
         truth = regimes.simulate.planted(seed=seed)
         models = {
             "as published": regimes.BiclusTS.as_published(200, 40),
-            "defaults": regimes.BiclusTS(200, 40),
-            "threshold 0.5": regimes.BiclusTS(200, 40, threshold=0.5),
+            "defaults": regimes.BiclusTS(),
+            "window 200": regimes.BiclusTS(200, 40),
+            "threshold 0.75": regimes.BiclusTS(200, 40, threshold=0.75),
             "true boundaries": regimes.BiclusTS(boundaries=truth.boundaries),
         }
         for name, model in models.items():
             scores[name].append(adjusted_rand_score(truth.labels, model.fit(truth.recording).labels_))
     for name, own in scores.items():
         show(f"mean ARI on {len(own)} planted recordings, {name}", float(np.mean(own)))
+    rng = np.random.default_rng(0)
+    for shape in ((300, 1), (2000, 6), (20_000, 12)):
+        quiet = [not len(regimes.Segmenter("scan").fit(rng.normal(size=shape)).boundaries_) for _ in range(200)]
+        show(f"runs of white noise, {shape}, without a boundary", float(np.mean(quiet)), at_least=0.95)
 
 
 def command_line(timed: Callable[..., float], file: Path, threads: int) -> None:

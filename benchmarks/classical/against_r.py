@@ -22,10 +22,10 @@ import numpy as np
 import regimes
 from benchmarks.papers.data_sets import min_max
 from benchmarks.timing import best_seconds, equal_threads, processor_clock, show
+from regimes.biclusterers.states import binarise, discretise
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
-from regimes.classical.base import ClassicalModel
-from regimes.classical.estimators import METHODS
-from regimes.classical.states import binarise, discretise
+from regimes.models.classical.base import ClassicalModel
+from regimes.models.classical.estimators import METHODS
 
 SHAPES = ((21_180, 21), (17_996, 119), (951_200, 6))
 BLOCKS = 3

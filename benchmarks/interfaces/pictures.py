@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 from benchmarks.interfaces.browser import chromium, drawn, visit, watched_page
-from regimes.cli.demo import demo
+from regimes.cli.commands.demo import demo
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 

@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 import regimes
 from benchmarks.papers.data_sets import NARROW, SETTINGS, DataSet, min_max, print_table
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
-from regimes.classical.estimators import METHODS
-from regimes.classical.fragmentation import Fragmentation
+from regimes.metrics.fragmentation import Fragmentation
+from regimes.models.classical.estimators import METHODS
 from regimes.results.finding import Finding
 
 METHOD_TITLES = ["Cheng-Church", "xMotifs", "Plaid", "Bimax", "Quest", "BiclusTS"]

@@ -16,7 +16,7 @@ def estimator(method: str, as_published: bool = False) -> RegimeModel:
         from regimes.models.finder import RegimeFinder
 
         return RegimeFinder()
-    from regimes.classical.estimators import METHODS
+    from regimes.models.classical.estimators import METHODS
 
     check_choice("method", method, ("auto", "biclusts", *METHODS))
     return METHODS[method]()

@@ -81,7 +81,7 @@ def test_the_command_says_what_is_wrong(capsys, monkeypatch, tmp_path):
     assert "Choose another with --port" in capsys.readouterr().err
     assert run(["app", str(tmp_path / "none.csv")]) == 2
     assert "There is no file" in capsys.readouterr().err
-    monkeypatch.setattr("regimes.cli.app.find_spec", lambda name: None)
+    monkeypatch.setattr("regimes.cli.commands.app.find_spec", lambda name: None)
     assert run(["app"]) == 2
     assert 'pip install ".[app]"' in capsys.readouterr().err
 

@@ -131,3 +131,27 @@ def test_predicting_the_training_data_gives_its_labels_and_far_values_none(truth
 def test_bad_settings_name_the_cure(truth, settings, message):
     with pytest.raises(regimes.RegimesError, match=message):
         regimes.BiclusTS(**settings).fit(truth.recording)
+
+
+def test_the_defaults_find_planted_regimes():
+    truths = [regimes.simulate.planted(seed=seed) for seed in range(6)]
+    assert (
+        np.mean([regimes.metrics.ari(each.labels, regimes.BiclusTS().fit_predict(each.recording)) for each in truths])
+        > 0.85
+    )
+
+
+@pytest.mark.parametrize("memory", [0, 0.7])
+@pytest.mark.parametrize(
+    "settings", [{}, {"combine": "average"}, {"window": 30, "jump": 1}, {"scan": "paper"}], ids=str
+)
+def test_the_default_threshold_finds_no_boundary_in_noise(settings, memory):
+    noises = lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=(40, 2000, 4)), axis=1)
+    assert sum(len(regimes.Segmenter("scan", **settings).fit(each).boundaries_) > 0 for each in noises) <= 3
+
+
+def test_a_huge_change_hides_a_small_one_only_from_a_given_threshold():
+    values = np.random.default_rng(0).normal(np.repeat([0, 1.8, 50], 1200))
+    assert regimes.Segmenter("scan", window=300).fit(values).boundaries_.tolist() == [1200, 2400]
+    assert regimes.Segmenter("scan", window=300, threshold=0.75).fit(values).boundaries_.tolist() == [2400]
+    assert regimes.BiclusTS.as_published().threshold == 0.75

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from classical.classical_twins import best_motif_size, first_cheng_church, maximal_blocks, squared_residues
 
+from regimes.biclusterers.additive import Additive
+from regimes.biclusterers.bimax import bimax
+from regimes.biclusterers.cheng_church import cheng_church
+from regimes.biclusterers.motifs import quest, xmotifs
+from regimes.biclusterers.plaid import plaid
+from regimes.biclusterers.states import binarise, discretise
+from regimes.biclusterers.trimming import trimmed_scaling
 from regimes.classical import Plaid
-from regimes.classical.additive import Additive
-from regimes.classical.bimax import bimax
-from regimes.classical.cheng_church import cheng_church
-from regimes.classical.motifs import quest, xmotifs
-from regimes.classical.plaid import plaid
-from regimes.classical.states import binarise, discretise
-from regimes.classical.trimming import trimmed_scaling
 
 
 def cells(blocks):

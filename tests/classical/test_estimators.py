@@ -12,9 +12,9 @@ from sklearn.metrics import adjusted_rand_score, consensus_score
 
 from regimes import Recording, RegimesError
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
-from regimes.classical.estimators import METHODS
 from regimes.cli.main import run
 from regimes.engine.source import RowSource
+from regimes.models.classical.estimators import METHODS
 from regimes.results.regime import Episode, Episodes
 
 MODELS = [ChengChurch(), XMotifs(levels=3, sd=2), Plaid(), Bimax(), Quest(levels=3, sd=2)]

@@ -1,12 +1,16 @@
 """The settings that the forms offer, under the names that the library and the command give them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from regimes.app.entries import count, number
 from regimes.recording.options import option
 from regimes.runtime.errors import check_choice
+from regimes.settings import biclusts
+from regimes.settings.declaration import Setting
+from regimes.settings.methods import DRIFT, FIND, SEGMENT
 
 
 def _text(text: str, title: str) -> str:
@@ -52,68 +56,26 @@ def _choice(title: str, choices: str, hint: str = "", advanced: bool = True) -> 
     return Field(title, hint=hint, choices=tuple(choices.split()), advanced=advanced)
 
 
-def _switch(title: str, hint: str = "", advanced: bool = True) -> Field:
-    return Field(title, flag, hint, ("no", "yes"), advanced)
+_PARSERS = {"count": count, "seed": count, "number": number, "length": _length, "switch": flag, "names": _texts}
 
 
-_LENGTH = "Rows, or a duration such as 2s."
+def fields_of(settings: Mapping[str, Setting]) -> dict[str, Field]:
+    """The form's fields for a method's settings."""
+    return {
+        name: Field(
+            each.label,
+            _PARSERS.get(each.kind, _text),
+            each.help,
+            ("no", "yes") if each.kind == "switch" else each.choices,
+            each.advanced,
+            each.unset,
+        )
+        for name, each in settings.items()
+        if each.kind != "special"
+    }
 
-SETTINGS = {
-    "n_regimes": Field("Regimes", count, "How many, if you know."),
-    "min_duration": Field("Shortest stay", _length, _LENGTH),
-    "segments": _switch("On segments", "Run on the means of segments, not on rows.", advanced=False),
-    "window": Field("Window", _length, _LENGTH),
-    "jump": Field("Jump", _length, f"The step between windows. {_LENGTH}"),
-    "threshold": Field("Threshold", number, "The height from 0 to 1 that a peak needs to be a boundary."),
-    "delta": Field("Delta", number, "The largest incoherence H of a bicluster."),
-    "max_regimes": Field("Most regimes", count),
-    "description": _choice("Compare", "distribution mean spectrum arma polynomial"),
-    "addition": _switch("Addition", "Make each bicluster maximal after deletion."),
-    "multiple_deletion": _switch("Batch deletion"),
-    "scan": _choice("Scan", "abutting paper"),
-    "combine": _choice("Combine", "union average"),
-    "scaling": _choice("Scaling", "robust zscore minmax none"),
-    "calibration": _choice("Calibration", "fixed paper"),
-    "sigma": Field("Sigma", number, "The kernel's width on the scaled values.", advanced=True),
-    "ridge": Field("Ridge", number, advanced=True),
-    "overlap": _switch("Overlap", "Let a segment belong to several biclusters."),
-    "alpha": Field("Alpha", number),
-    "as_biclust": _switch("As R's biclust"),
-    "ns": Field("Seeds", count, advanced=True),
-    "nd": Field("Sets a seed", count, advanced=True),
-    "sd": Field("Set size", count, advanced=True),
-    "levels": Field("Levels", count),
-    "binning": _choice("Binning", "width quantile shared"),
-    "release": Field("Release", number),
-    "shuffles": Field("Shuffles", count, advanced=True),
-    "back_fits": Field("Back-fits", count, advanced=True),
-    "background": _choice("Background", "both channels"),
-    "min_rows": Field("Fewest rows", count),
-    "min_channels": Field("Fewest channels", count),
-    "quantile": Field("Quantile", number, "A value is high above this quantile of its channel."),
-    "max_blocks": Field("Most blocks", count, advanced=True),
-    "random_state": Field("Seed", count, advanced=True),
-}
 
-PER_CHANNEL = {name: SETTINGS[name] for name in ("window", "jump", "threshold", "sigma", "ridge")}
-
-DRIFT = {
-    "n_sources": Field("Sources", count, "How many, if you know."),
-    "features": _choice("Tell apart by", "auto level rhythm", advanced=False),
-    "reference": Field("Reference", _length, f"A normal period; what follows is watched. {_LENGTH}", unset="none"),
-    "reference_start": Field("Its start", _length, _LENGTH),
-    "false_alarm": Field("False alarms", number, "The chance of any alarm while nothing changes.", advanced=True),
-    "max_sources": Field("Most sources", count, advanced=True),
-}
-
-PAPER_DRIFT = {
-    "window": SETTINGS["window"],
-    "tolerance": Field("Tolerance", number, "The spread at or below which a ratio counts as constant."),
-    "min_sources": Field("Fewest sources", count, advanced=True),
-    "overlap": Field("Overlap", number, "The share of a window that is also in the next.", advanced=True),
-    "error_bound": Field("Error bound", number, "The largest variance allowed in a weight.", advanced=True),
-    "band_limit": Field("Band limit", number, "The highest frequency in the weights.", advanced=True),
-}
+PER_CHANNEL = fields_of({name: SEGMENT["scan"][name] for name in biclusts.PER_CHANNEL})
 
 READING = {
     "time": Field("Time column", _texts, "A name, DATE,TIME for two columns, or none."),
@@ -134,8 +96,15 @@ READING = {
 }
 
 
+_LABELS = {name: each.label for kind in (FIND, SEGMENT, DRIFT) for own in kind.values() for name, each in own.items()}
+# Users' own names stand in quotes. A setting whose name is a plain word is surely meant only at the start.
+_NAMED = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|^[a-z_]+(?= (?:must|cannot|is|has|\())|(?<![\w.-])[a-z]+(?:_[a-z]+)+\b(?!\.\w)"""
+)
+
+
 def in_page_words(message: str) -> str:
-    """A message from the reader, pointing at the page's fields in place of the command's options."""
+    """A message that names the page's fields, in place of the command's options and Python's parameters."""
     for name, field in READING.items():
         message = message.replace(option(name), f"“{field.title}”, under “How to read” in Data")
-    return message
+    return _NAMED.sub(lambda word: f"“{_LABELS[word[0]]}”" if word[0] in _LABELS else word[0], message)

@@ -1,17 +1,17 @@
 """The methods of each kind of run, with their estimators and the settings that apply to them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 from regimes.app.entries import Entries
-from regimes.app.fields import DRIFT, PAPER_DRIFT, PER_CHANNEL, SETTINGS, Field
-from regimes.classical.estimators import METHODS as CLASSICAL
+from regimes.app.fields import PER_CHANNEL, Field, fields_of
 from regimes.methods import estimator
 from regimes.models.drift import DriftModel
 from regimes.models.segmenter import Segmenter
 from regimes.runtime.errors import check_choice
+from regimes.settings.methods import DRIFT, FIND, SEGMENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +22,13 @@ class Method:
     options: tuple[str, ...]
     """What chooses it on the command line."""
     make: Callable[[], Any]
-    offered: Mapping[str, Field]
+    fields: Mapping[str, Field]
     scans: bool = False
     """Whether channels may have settings of their own."""
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
         return dict(self.make().get_params())
-
-    @cached_property
-    def fields(self) -> dict[str, Field]:
-        return {name: field for name, field in self.offered.items() if name in self.defaults}
 
     def settings_in(self, entries: Entries) -> dict[str, Any]:
         """Those that differ from the defaults."""
@@ -49,24 +45,27 @@ class Method:
 
 def _find(name: str, title: str, as_published: bool = False) -> Method:
     options = (("--method", name) if name != "auto" else ()) + ("--as-published",) * as_published
-    offered = dict(SETTINGS)
-    if name in CLASSICAL:
-        # The scan's settings matter only on segments.
-        offered |= {each: replace(offered[each], advanced=True) for each in ("window", "jump", "threshold")}
-    return Method("find", title, options, partial(estimator, name, as_published), offered, scans=name == "biclusts")
+    return Method(
+        "find", title, options, partial(estimator, name, as_published), fields_of(FIND[name]), scans=name == "biclusts"
+    )
 
 
 def _drift(name: str, title: str) -> Method:
-    if name == "auto":
-        return Method("drift", title, (), DriftModel, DRIFT)
-    offered = {setting: field for setting, field in (DRIFT | PAPER_DRIFT).items() if setting != "features"}
-    return Method("drift", title, ("--method", name), partial(DriftModel, method=name), offered)
+    options = ("--method", name) if name != "auto" else ()
+    return Method("drift", title, options, partial(DriftModel, method=name), fields_of(DRIFT[name]))
 
 
 METHODS = {
     "segment": {
-        "auto": Method("segment", "Automatic", (), Segmenter, {"min_duration": SETTINGS["min_duration"]}),
-        "scan": Method("segment", "BiclusTS scan", ("--method", "scan"), partial(Segmenter, "scan"), SETTINGS, True),
+        "auto": Method("segment", "Automatic", (), Segmenter, fields_of(SEGMENT["auto"])),
+        "scan": Method(
+            "segment",
+            "BiclusTS scan",
+            ("--method", "scan"),
+            partial(Segmenter, "scan"),
+            fields_of(SEGMENT["scan"]),
+            True,
+        ),
     },
     "find": {
         "auto": _find("auto", "Automatic"),

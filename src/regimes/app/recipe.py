@@ -44,7 +44,7 @@ def python(run: Run) -> str:
     reading = _call("regimes.read", source.options, repr(source.argument))
     model = run.method.make().set_params(**_settings(run))
     usual = type(model)().get_params()
-    home = "regimes.classical" if type(model).__module__.startswith("regimes.classical") else "regimes"
+    home = "regimes.classical" if type(model).__module__.startswith("regimes.models.classical") else "regimes"
     settings = {name: value for name, value in model.get_params().items() if value != usual[name]}
     lines = ["import regimes", *sorted(imports), ""]
     lines.append(f"recording = {'regimes.simulate.example().recording' if source.path is None else reading}")

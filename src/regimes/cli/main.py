@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and errors as one line."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -8,10 +9,11 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
+from regimes.cli.slips import refuse_slips
 from regimes.cli.terminal import complain
 from regimes.runtime.errors import RegimesError
 
-# Each is a function in the module of the same name, which imports heavy libraries only when it runs.
+# Each is a function in the module of the same name in `commands`.
 COMMANDS = (
     "demo",
     "find",
@@ -33,10 +35,11 @@ def run(arguments: Sequence[str]) -> int:
         name="regimes",
         help="Find the recurring regimes in a multichannel recording, and the drift between them.",
         default_parameter=Parameter(negative=()),
+        config=refuse_slips,
         result_action="return_value",
     )
     for position, name in enumerate(COMMANDS):
-        application.command(getattr(import_module(f"regimes.cli.{name}"), name), sort_key=position)
+        application.command(getattr(import_module(f"regimes.cli.commands.{name}"), name), sort_key=position)
     try:
         return int(application(arguments, exit_on_error=False, print_error=False) or 0)
     except UnusedCliTokensError as error:
@@ -57,6 +60,10 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The libraries bring many lasting objects, which Python would search for cycles as they load and again on exit.
     gc.set_threshold(50_000)
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, a stream has a code page, which lacks most characters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -13,7 +13,6 @@ from regimes.engine.scaling import FAR_SCORE
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 
-CALIBRATIONS = ("fixed", "paper")
 PAPER_PAIRS = 100
 
 # For values with a spread of 1: narrow enough to see a change of spread or shape alone.

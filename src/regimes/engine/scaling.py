@@ -11,10 +11,7 @@ from regimes.engine.passes import Chunk, grid_edges, map_chunks
 from regimes.engine.rows import Rows
 from regimes.engine.source import Span
 from regimes.runtime.arrays import Floats
-from regimes.runtime.errors import check_choice
 from regimes.runtime.kernels import kernel
-
-SCALINGS = ("robust", "zscore", "minmax", "none")
 
 FAR_SCORE = 3.5
 """The normal score of a value far beyond all that were sampled. Sampled values stay within ±3.2."""
@@ -62,7 +59,6 @@ Scaling: TypeAlias = RankScaling | LinearScaling
 
 
 def fit_scaling(name: str, recordings: Sequence[Rows], sample: Floats) -> Scaling:
-    check_choice("scaling", name, SCALINGS)
     return RankScaling.of(sample) if name == "robust" else linear_scaling(name, recordings)
 
 

@@ -9,13 +9,11 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
-from regimes.models.conventions import FittedOnRecordings, Saved
+from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNotebooks
+from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
 from regimes.models.matching import matched
-from regimes.models.showing import ShownInNotebooks
 from regimes.presentation.breakdowns.days import days_table
 from regimes.presentation.breakdowns.power import power_table
 from regimes.presentation.breakdowns.set_aside import set_aside_table
@@ -39,7 +37,7 @@ if TYPE_CHECKING:
     from regimes.live.tracking import Tracker
 
 
-class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # type: ignore[misc]
+class RegimeModel(ShownInNotebooks, FittedOnRecordings, ABC):
     """An estimator whose result is a `Finding`. Subclasses supply `_find`."""
 
     own_finding_: Finding
@@ -49,13 +47,15 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, BaseEstimator, ABC):  # 
 
     @abstractmethod
     def _find(self, recordings: list[Recording]) -> Finding:
-        """Check the settings and run the method on recordings that share their channels."""
+        """Run the method on recordings that share their channels."""
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Find the regimes of a recording, or of a list of recordings that share them."""
+        self._check_settings()
         recordings = as_recordings(X)
+        self._keep(self._find(recordings))
         self._input = input_rows(X, recordings)
-        return self._keep(self._find(recordings))
+        return self
 
     def fit_predict(self, X: Any, y: object = None) -> Ints | list[Ints]:
         return self.fit(X, y).labels_

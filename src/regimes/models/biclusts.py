@@ -1,13 +1,11 @@
 """`BiclusTS`: the method of Cachucho, Nijssen and Knobbe (2017)."""
 
-from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
 from regimes.biclusts.biclustering.coherence import Bicluster
-from regimes.biclusts.biclustering.descriptions import DESCRIPTIONS
 from regimes.biclusts.biclustering.search import biclusters
 from regimes.biclusts.biclustering.segments import Prototype, Segments, prototypes
 from regimes.biclusts.segmentation.scanner import Scanner
@@ -23,9 +21,11 @@ from regimes.results.finding import Finding
 from regimes.results.regime import Regime, Trait
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
-from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
+from regimes.runtime.errors import RegimesError
+from regimes.settings.biclusts import BiclusTSSettings
 
 _AS_PUBLISHED = {
+    "threshold": 0.75,
     "scan": "paper",
     "scaling": "minmax",
     "calibration": "paper",
@@ -34,42 +34,25 @@ _AS_PUBLISHED = {
 }
 
 
-class BiclusTS(PredictingModel):
+class BiclusTS(BiclusTSSettings, PredictingModel):
     """Segment each channel, then find sets of segments whose distributions agree in a set of channels.
 
-    Parameters
+    Attributes
     ----------
-    window, jump
-        The length of the two windows that are compared, and their step. By default about √rows, and a third of it.
-    threshold
-        The height, from 0 to 1, that a peak of a channel's rescaled scores needs to be a boundary.
-    delta
-        The largest H, the mean divergence of a bicluster's segments from their union.
-    max_regimes
-        How many biclusters to look for.
-    min_duration
-        The shortest segment. By default the window, or the jump with the paper's scan.
-    boundaries
-        Your own boundaries in place of the scan: rows, or a list of rows for each recording.
-    description
-        What is compared: "distribution", "mean", "spectrum", "arma" or "polynomial".
-    addition
-        Add segments and channels after deletion, until the bicluster is maximal.
-    multiple_deletion
-        Delete in batches while more than 100 segments or channels are left.
-    overlap
-        Let a segment belong to several biclusters.
-    scan
-        "abutting" windows, or those of the "paper", which are `jump` apart.
-    combine
-        The "union" of each channel's boundaries, or those of the "average" score.
-    scaling
-        "robust" (normal scores), "zscore", "minmax" or "none".
-    calibration, sigma, ridge
-        The kernel's width and ridge on the scaled values. Those not given are "fixed", or cross-validated on the
-        first 100 pairs as in the "paper".
-    per_channel
-        A channel's own window, jump, threshold, sigma or ridge: `{"HR": {"window": 120}}`.
+    regimes_ : tuple of Regime
+        The biclusters, numbered by first appearance, each with its `channels`, `episodes` and `incoherence`.
+    labels_ : ndarray
+        The regime of each row, or -1.
+    episodes_ : polars.DataFrame
+        Every episode, with its times where the recording has them.
+
+    Examples
+    --------
+    >>> import regimes
+    >>> truth = regimes.simulate.planted(n_channels=12, n_regimes=4)
+    >>> model = regimes.BiclusTS(window=200, jump=40, max_regimes=4).fit(truth.recording)
+    >>> regimes.metrics.ari(truth.labels, model.labels_) > 0.8
+    True
     """
 
     scanner_: Scanner
@@ -78,56 +61,12 @@ class BiclusTS(PredictingModel):
     background_: Floats
     """The union of all the segments, channels × components."""
 
-    def __init__(
-        self,
-        window: Length | None = None,
-        jump: Length | None = None,
-        *,
-        threshold: float = 0.75,
-        delta: float = 0.01,
-        max_regimes: int = 5,
-        min_duration: Length | None = None,
-        boundaries: Sequence[int] | Sequence[Sequence[int]] | None = None,
-        description: str = "distribution",
-        addition: bool = True,
-        multiple_deletion: bool = True,
-        overlap: bool = False,
-        scan: str = "abutting",
-        combine: str = "union",
-        scaling: str = "robust",
-        calibration: str = "fixed",
-        sigma: float | None = None,
-        ridge: float | None = None,
-        per_channel: Mapping[str, Mapping[str, Any]] | None = None,
-    ) -> None:
-        self.window = window
-        self.jump = jump
-        self.threshold = threshold
-        self.delta = delta
-        self.max_regimes = max_regimes
-        self.min_duration = min_duration
-        self.boundaries = boundaries
-        self.description = description
-        self.addition = addition
-        self.multiple_deletion = multiple_deletion
-        self.overlap = overlap
-        self.scan = scan
-        self.combine = combine
-        self.scaling = scaling
-        self.calibration = calibration
-        self.sigma = sigma
-        self.ridge = ridge
-        self.per_channel = per_channel
-
     @classmethod
     def as_published(cls, window: Length | None = None, jump: Length | None = None, **settings: Any) -> Self:
-        """The paper's choices: its scan, min-max scaling, its rule for σ and the ridge, and single deletion alone."""
+        """The paper's scan, threshold, min-max scaling, rule for σ and the ridge, and single deletion alone."""
         return cls(window, jump, **{**_AS_PUBLISHED, **settings})
 
     def _find(self, recordings: list[Recording]) -> Finding:
-        check_number("delta", self.delta)
-        check_count("max_regimes", self.max_regimes)
-        check_choice("description", self.description, DESCRIPTIONS)
         scanner = calibrated_scanner(self.get_params(), recordings, scans=self.boundaries is None)
         summarisers = [Summariser(recording, scanner.encoder) for recording in recordings]
         # Given boundaries need the scan too: it learns the scale of the scores that will segment new recordings.
@@ -213,5 +152,5 @@ def given_segmentations(boundaries: Any, recordings: list[Recording]) -> list[Se
 
 def _why_none(n_segments: int, delta: float) -> str:
     if n_segments < 2:
-        return "There is only one segment, so no bicluster. Lower threshold, or shorten window."
+        return "There is only one segment, so no bicluster. Give a lower threshold, such as 0.5, or another window."
     return f"No two of the {n_segments} segments agree within delta={delta:g}. Raise delta."

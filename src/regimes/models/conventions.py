@@ -1,4 +1,4 @@
-"""What the estimators of recordings share with each other, and with scikit-learn's."""
+"""What the estimators of recordings share with each other: their channels, their look in a notebook, and saving."""
 
 from abc import ABC, abstractmethod
 from os import PathLike
@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
+from regimes.models.estimator import Estimator, check_is_fitted
 from regimes.results.compatibility import array_width
 from regimes.results.input_rows import InputRows
 from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError
 
 
-class FittedOnRecordings(ABC):
+class FittedOnRecordings(Estimator, ABC):
     _input: InputRows
     """How the fitted data was given, which per-row results follow."""
 
@@ -38,13 +38,26 @@ class FittedOnRecordings(ABC):
         """What counted as missing when the fitted data was read, and so does in new data."""
         return self._outline.fillers
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.input_tags.allow_nan = True
-        return tags
+
+class ShownInNotebooks(ABC):
+    """Once fitted, an estimator shows what it found, in place of scikit-learn's diagram of its settings."""
+
+    @abstractmethod
+    def _result_html(self) -> str:
+        """What the fitted estimator found."""
+
+    def _repr_html_(self) -> str:
+        if "_input" in vars(self):
+            return self._result_html()
+        from sklearn.utils import estimator_html_repr
+
+        return str(estimator_html_repr(self))
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
 
-class Saved(ABC):
+class Saved(Estimator, ABC):
     """An estimator that has a record in `regimes.persistence`, and so can be written to a model file."""
 
     _input: InputRows
@@ -62,8 +75,8 @@ class Saved(ABC):
         from regimes.persistence.model_file import KINDS, SavedModel, write_model
         from regimes.persistence.recordings import InputRecord
 
-        check_is_fitted(self)
-        name, settings = type(self).__name__, self.get_params(deep=False)  # type: ignore[attr-defined]
+        check_is_fitted(self, "_input")
+        name, settings = type(self).__name__, self.get_params(deep=False)
         if type(self).__module__ != f"regimes.models.{KINDS.get(name)}":
             raise RegimesError(f"A model file holds one of {', '.join(KINDS)}, and not a subclass such as {name}.")
         write_model(path, lambda: SavedModel(name, settings, InputRecord.of(self._input), self._record()))

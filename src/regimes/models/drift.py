@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import TransformerMixin
 
 from regimes.alarms.watcher import Watcher
 from regimes.live.monitor import DriftMonitor, Monitor
-from regimes.models.conventions import FittedOnRecordings, Saved
+from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNotebooks
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
+from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
 from regimes.models.matching import matched
-from regimes.models.showing import ShownInNotebooks
 from regimes.persistence.drift import DriftRecord
 from regimes.presentation.drift_tables import alarms_table, sources_table
-from regimes.recording import Length, Recording, as_recordings, is_several
+from regimes.recording import Recording, as_recordings, is_several
 from regimes.results.drift import Alarm, Drift, Source
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_number
+from regimes.settings.drift import DriftSettings
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -29,70 +29,15 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-class DriftModel(Saved, ShownInNotebooks, FittedOnRecordings, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Explain a recording as a few sources behind a switch whose odds θ(t) drift.
-
-    Parameters
-    ----------
-    n_sources
-        By default a test decides, and may answer 1: no drift.
-    method
-        "auto" needs no settings. "uofc" and "annealing" are the algorithm of Policker and Geva with that clusterer.
-    features
-        Tell sources apart by "level" or by "rhythm". "auto" chooses.
-    max_sources
-        The most sources to consider.
-    reference
-        The length of a period of normal behaviour, as rows or a duration. The rows after it are watched for drift.
-    reference_start
-        How far into the recording that period starts.
-    false_alarm
-        The chance of any alarm, however long the watch, while the rows go on as in the reference.
-    min_sources, tolerance
-        The paper's N_min, and the spread of a ratio at or below which it counts as constant.
-    window, overlap
-        The paper's K (50 by default), and the share of a window that is also in the next.
-    error_bound, band_limit
-        Choose K from the largest variance allowed in a weight, and from the highest frequency in θ(t): in Hz, or in
-        cycles a row where there is no clock.
-    """
+class DriftModel(DriftSettings, TransformerMixin, Saved, ShownInNotebooks, FittedOnRecordings):  # type: ignore[misc]
+    """Explain a recording as a few sources behind a switch whose odds θ(t) drift."""
 
     fitted_: FittedDrift
     drifts_: tuple[Drift, ...]
 
-    def __init__(
-        self,
-        n_sources: int | None = None,
-        *,
-        method: str = "auto",
-        features: str = "auto",
-        max_sources: int = 8,
-        reference: Length | None = None,
-        reference_start: Length = 0,
-        false_alarm: float = 0.05,
-        min_sources: int = 2,
-        tolerance: float = 0.1,
-        window: Length | None = None,
-        overlap: float = 0.5,
-        error_bound: float | None = None,
-        band_limit: float | None = None,
-    ) -> None:
-        self.n_sources = n_sources
-        self.method = method
-        self.features = features
-        self.max_sources = max_sources
-        self.reference = reference
-        self.reference_start = reference_start
-        self.false_alarm = false_alarm
-        self.min_sources = min_sources
-        self.tolerance = tolerance
-        self.window = window
-        self.overlap = overlap
-        self.error_bound = error_bound
-        self.band_limit = band_limit
-
     def fit(self, X: Any, y: object = None) -> Self:
         """Fit a recording, or a list of recordings that share their sources. The reference lies in the first."""
+        self._check_settings()
         check_settings(self.get_params(), DriftModel().get_params())
         recordings = as_recordings(X)
         self.fitted_, self.drifts_ = fit_drift(self.get_params(), recordings)

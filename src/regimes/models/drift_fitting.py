@@ -15,15 +15,14 @@ from regimes.drift.mixtures.mixture import Mixture
 from regimes.drift.paper import algorithm as paper
 from regimes.engine.source import Span
 from regimes.models.drift_reference import reference_rows
-from regimes.persistence.drift import MAX_SOURCES
 from regimes.recording import Recording, rows_in
 from regimes.results.compatibility import check_rate
 from regimes.results.drift import Drift, Source, Trial, Weights
 from regimes.results.outline import Outline
-from regimes.runtime.errors import RegimesError, check_choice, check_count, check_number
+from regimes.runtime.errors import RegimesError
+from regimes.settings.declaration import settings_of
+from regimes.settings.drift import DriftSettings
 
-METHODS = ("auto", "uofc", "annealing")
-_PAPER_SETTINGS = ("min_sources", "tolerance", "window", "overlap", "error_bound", "band_limit")
 _NOTABLE_SHARE = 0.02
 _FEW_ROWS = 250
 
@@ -84,22 +83,12 @@ class FittedDrift:
 
 
 def check_settings(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
-    check_choice("method", settings["method"], METHODS)
-    check_choice("features", settings["features"], ("auto", "level", "rhythm"))
-    for name in ("n_sources", "min_sources", "max_sources"):
-        if name != "n_sources" or settings[name] is not None:
-            check_count(name, settings[name])
-            check_number(name, settings[name], 1, MAX_SOURCES)
-    for name, low, high in (("false_alarm", 1e-9, 0.5), ("tolerance", 0, 0.5), ("overlap", 0, 0.99)):
-        check_number(name, settings[name], low, high)
-    for name in ("error_bound", "band_limit"):
-        if settings[name] is not None:
-            check_number(name, settings[name], 1e-12)
+    """Refuse settings that do not go together. Each by itself has been checked."""
     changed = {name for name in settings if settings[name] != defaults[name]}
     if settings["reference"] is None and (idle := changed & {"reference_start", "false_alarm"}):
         raise RegimesError(f"{min(idle)} has no effect without reference. Give the length of the reference period.")
     if settings["method"] == "auto":
-        if idle := changed.intersection(_PAPER_SETTINGS):
+        if idle := changed - settings_of(DriftSettings, "auto").keys():
             raise RegimesError(f"{min(idle)} belongs to the paper's methods. Drop it, or choose uofc or annealing.")
     elif settings["features"] == "rhythm":
         raise RegimesError("The paper's methods tell sources apart by level only. For rhythm, choose the method auto.")

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from regimes.finder.choice import fitted_judge
 from regimes.finder.fitted import Fitted, all_labelled, episodes_of, fit, segmentations_of
@@ -16,38 +15,28 @@ from regimes.finder.traits import traits_of
 from regimes.finder.tried import TriedRule
 from regimes.live.tracking import BlockTracker, LastingTracker, Tracker
 from regimes.models.base import PredictingModel
+from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
 from regimes.models.scan_settings import minimum_rows
 from regimes.persistence.finder import FinderRecord
 from regimes.persistence.findings import ResultRecord
-from regimes.recording import Length, Recording
+from regimes.recording import Recording
 from regimes.results.finding import Finding
 from regimes.results.outline import Outline
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_count
+from regimes.settings.finder import FinderSettings
 
 _FEWEST_ROWS = 20
 _BLOCKS_TO_SEE = 5
 """An episode of fewer points than this does not pay for its boundaries."""
 
 
-class RegimeFinder(PredictingModel):
-    """Find the regimes of a recording, their episodes and their channels, with no settings.
-
-    Parameters
-    ----------
-    n_regimes
-        How many regimes to find. By default the finder chooses; `recut` changes the number afterwards.
-    min_duration
-        The shortest episode: rows, or a duration such as "2s".
-    """
+class RegimeFinder(FinderSettings, PredictingModel):
+    """Find the regimes of a recording, their episodes and their channels, with no settings."""
 
     fitted_: Fitted
-
-    def __init__(self, n_regimes: int | None = None, min_duration: Length | None = None) -> None:
-        self.n_regimes = n_regimes
-        self.min_duration = min_duration
 
     @property
     def max_regimes_(self) -> int:
@@ -76,8 +65,6 @@ class RegimeFinder(PredictingModel):
         return input_rows(X, recordings).per_row(each)
 
     def _find(self, recordings: list[Recording]) -> Finding:
-        if self.n_regimes is not None:
-            check_count("n_regimes", self.n_regimes)
         if (n_rows := sum(recording.n_rows for recording in recordings)) < _FEWEST_ROWS:
             raise RegimesError(f"Finding regimes needs at least {_FEWEST_ROWS} rows, and there are {n_rows}.")
         shortest = 1 if self.min_duration is None else minimum_rows(self.min_duration, recordings)

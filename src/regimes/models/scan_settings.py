@@ -4,21 +4,16 @@ from collections.abc import Mapping, Sequence
 from math import isqrt
 from typing import Any
 
-from regimes.biclusts.segmentation.scan import SCANS, Windows
+from regimes.biclusts.segmentation.scan import Windows
 from regimes.biclusts.segmentation.scanner import ChannelScan, Scanner
-from regimes.density.calibration import CALIBRATIONS
-from regimes.density.lsdd import check_kernel
 from regimes.recording import Recording, rows_in
-from regimes.runtime.errors import RegimesError, check_choice, check_number, did_you_mean
-
-PER_CHANNEL = ("window", "jump", "threshold", "sigma", "ridge")
+from regimes.runtime.errors import RegimesError, check_choice, did_you_mean
+from regimes.settings.biclusts import PER_CHANNEL, ScanSettings
+from regimes.settings.declaration import settings_of
 
 
 def calibrated_scanner(settings: Mapping[str, Any], recordings: Sequence[Recording], scans: bool = True) -> Scanner:
     """The scanner for an estimator's parameters. Without `scans`, its windows need not fit the recordings."""
-    check_choice("scan", settings["scan"], SCANS)
-    check_choice("combine", settings["combine"], ("union", "average"))
-    check_choice("calibration", settings["calibration"], CALIBRATIONS)
     names, rate = recordings[0].channels, recordings[0].rate
     overrides = _checked_overrides(settings["per_channel"] or {}, names)
     longest = max(stop - start for recording in recordings for start, stop in recording.stretches)
@@ -69,6 +64,8 @@ def _own_scan(
     channel: str, shared: Mapping[str, Any], own: Mapping[str, Any], rate: float | None, longest: int
 ) -> ChannelScan:
     try:
+        for name, value in own.items():
+            settings_of(ScanSettings)[name].check(name, value)
         return _channel_scan({**shared, **own}, rate, longest)
     except RegimesError as error:
         if not own:
@@ -77,8 +74,6 @@ def _own_scan(
 
 
 def _channel_scan(settings: Mapping[str, Any], rate: float | None, longest: int) -> ChannelScan:
-    check_number("threshold", settings["threshold"], high=1)
-    check_kernel(settings["sigma"], settings["ridge"])
     jump = None if settings["jump"] is None else rows_in(settings["jump"], rate, "jump")
     if settings["window"] is None:
         window = 3 * (jump or max(isqrt(longest) // 3, 1))
@@ -88,7 +83,12 @@ def _channel_scan(settings: Mapping[str, Any], rate: float | None, longest: int)
     if jump > window:
         raise RegimesError(f"jump ({jump:,} rows) is above window ({window:,}). Lower jump, or raise window.")
     shift = jump if settings["scan"] == "paper" else window
-    return ChannelScan(Windows(window, jump, shift), settings["threshold"], settings["sigma"], settings["ridge"])
+    return ChannelScan(
+        Windows(window, jump, shift),
+        settings["threshold"],
+        settings["sigma"],
+        settings["ridge"],
+    )
 
 
 def _check_fit(windows: Windows, longest: int) -> None:

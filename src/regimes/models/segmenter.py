@@ -1,64 +1,45 @@
 """`Segmenter`: boundaries alone."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
 import polars as pl
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from regimes.density.summaries import Summariser
 from regimes.models.conventions import FittedOnRecordings
+from regimes.models.estimator import check_is_fitted
 from regimes.models.scan_settings import calibrated_scanner
 from regimes.presentation.tables import segments_table
-from regimes.recording import Length, Recording, as_recordings, is_several
+from regimes.recording import Recording, as_recordings, is_several
 from regimes.results.finding import Finding
 from regimes.results.input_rows import InputRows
 from regimes.results.outline import Outline
 from regimes.results.segmentation import ScoreCurve
 from regimes.runtime.arrays import Floats, Ints
-from regimes.runtime.errors import RegimesError, check_choice
+from regimes.runtime.errors import RegimesError
+from regimes.settings.biclusts import SegmenterSettings
 
 
-class Segmenter(FittedOnRecordings, BaseEstimator):  # type: ignore[misc]
+class Segmenter(SegmenterSettings, FittedOnRecordings):
     """Find the boundaries in a recording.
 
-    `method="auto"` gives `RegimeFinder`'s boundaries, and takes only `min_duration`. `method="scan"` is Algorithm 1
-    of BiclusTS, whose settings `BiclusTS` describes.
+    Attributes
+    ----------
+    boundaries_ : ndarray
+        The first row of each new segment.
+    segments_ : polars.DataFrame
+        Every segment, with its times where the recording has them.
+
+    Examples
+    --------
+    >>> import numpy as np, regimes
+    >>> values = np.random.default_rng(0).normal(np.repeat([0, 5], 300))
+    >>> regimes.Segmenter("scan", window=60).fit(values).boundaries_.tolist()
+    [300]
     """
 
-    def __init__(
-        self,
-        method: str = "auto",
-        *,
-        min_duration: Length | None = None,
-        window: Length | None = None,
-        jump: Length | None = None,
-        threshold: float = 0.75,
-        scan: str = "abutting",
-        combine: str = "union",
-        scaling: str = "robust",
-        calibration: str = "fixed",
-        sigma: float | None = None,
-        ridge: float | None = None,
-        per_channel: Mapping[str, Mapping[str, Any]] | None = None,
-    ) -> None:
-        self.method = method
-        self.min_duration = min_duration
-        self.window = window
-        self.jump = jump
-        self.threshold = threshold
-        self.scan = scan
-        self.combine = combine
-        self.scaling = scaling
-        self.calibration = calibration
-        self.sigma = sigma
-        self.ridge = ridge
-        self.per_channel = per_channel
-
     def fit(self, X: Any, y: object = None) -> Self:
-        check_choice("method", self.method, ("auto", "scan"))
+        self._check_settings()
         recordings = as_recordings(X)
         self.finding_ = self._scanned(recordings) if self.method == "scan" else self._found(recordings)
         self._input = InputRows(is_several(X))

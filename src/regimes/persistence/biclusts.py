@@ -1,6 +1,6 @@
 """What a saved `BiclusTS` holds."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
@@ -81,7 +81,7 @@ class ScanRecord(Record):
                 each.windows.length,
                 each.windows.jump,
                 each.windows.shift,
-                each.threshold,
+                cast(float, each.threshold),
                 each.sigma,
                 each.ridge,
                 BasisRecord(basis.low, basis.step, basis.table),

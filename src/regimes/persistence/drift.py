@@ -23,8 +23,7 @@ from regimes.persistence.records import (
 )
 from regimes.persistence.snapshot import SHARED, Stored, from_snapshot, snapshot
 from regimes.results.drift import Alarm, Drift, Source, Trial, Weights
-
-MAX_SOURCES = 20
+from regimes.settings.drift import MAX_SOURCES
 
 
 def _width(features: Features) -> int:

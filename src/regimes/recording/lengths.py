@@ -3,14 +3,12 @@
 import math
 import re
 from datetime import timedelta
-from typing import TypeAlias
 
 import numpy as np
 
 from regimes.recording.options import SECONDS_IN, option
 from regimes.runtime.errors import RegimesError, check_count
-
-Length: TypeAlias = int | str | timedelta
+from regimes.settings.declaration import Length as Length
 
 _SPELLINGS = {
     "ns": "ns nsec nsecs nanosec nanos nanosecond nanoseconds",

@@ -11,8 +11,6 @@ from regimes.engine.scaling import Scaling
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.kernels import kernel
 
-DESCRIPTIONS = ("distribution", "mean", "spectrum", "arma", "polynomial")
-
 _DEGREE = 2
 _LAGS = 16
 _AR_ORDER, _LONG_AR_ORDER = 2, 8

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from regimes.engine.source import Span
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
-SCANS = ("abutting", "paper")
-
 PAGE_SUMMARIES = 1 << 20
 """Blocks × channels summarised at a time, which bounds memory however small the jump."""
+_BRIEF_PAIRS = 512
 _FLAT = 1e-9
 _STEPS = 1e5
 
@@ -31,6 +31,11 @@ class Windows:
         reach = self.shift + self.length
         return np.concatenate([np.arange(start, stop - reach + 1, self.jump) for start, stop in stretches])
 
+    @property
+    def variance(self) -> float:
+        """The variance of the difference of two windows' means, for independent rows of variance 1."""
+        return 2 * self.shift / self.length**2
+
     def edges(self, starts: Ints) -> Ints:
         """Pairs × (start and stop of the first window, start and stop of the second)."""
         return np.asarray(starts[:, None] + [0, self.length, self.shift, self.shift + self.length])
@@ -44,12 +49,22 @@ class Windows:
         return np.asarray(usable)
 
 
-def scan_scores(summariser: Summariser, windows: Sequence[Windows]) -> list[tuple[Ints, Floats]]:
-    """For each channel, the starts of its pairs and their LSDD; NaN where a window is mostly missing."""
+class ChannelScores(NamedTuple):
+    starts: Ints
+    """Where each pair of windows begins."""
+    scores: Floats
+    """The pairs' LSDD; NaN where a window is mostly missing."""
+    brief: Floats
+    """The LSDD of some pairs of abutting windows a third as long, times half their rows."""
+
+
+def scan_scores(summariser: Summariser, windows: Sequence[Windows], with_brief: bool = False) -> list[ChannelScores]:
+    """Each channel's scores. Those of brief windows, which show its noise, are empty unless asked for."""
     recording = summariser.recording
     groups = {pair: [c for c, own in enumerate(windows) if own == pair] for pair in dict.fromkeys(windows)}
     starts = {pair: pair.starts(recording.stretches) for pair in groups}
     pages: dict[Windows, list[Floats]] = {pair: [] for pair in groups}
+    brief: dict[Windows, list[Floats]] = {pair: [np.empty((len(own), 0))] for pair, own in groups.items()}
     page_rows = _page_rows(list(groups), len(windows))
     for first in range(0, recording.n_rows, page_rows):
         page = [first, min(first + page_rows, recording.n_rows)]
@@ -60,12 +75,26 @@ def scan_scores(summariser: Summariser, windows: Sequence[Windows]) -> list[tupl
         for pair, channels in groups.items():
             totals = summaries.totals if len(groups) == 1 else np.take(summaries.totals, channels, axis=1)
             pages[pair].append(window_distances(totals, np.searchsorted(summaries.edges, edges[pair].T)))
+            if with_brief:
+                brief[pair].append(_brief_scores(totals, summaries.edges, edges[pair][:, 0], pair))
     curves = {}
     for pair, channels in groups.items():
-        for channel, scores, counts in zip(channels, *np.concatenate(pages[pair], axis=2), strict=True):
+        each = zip(channels, *np.concatenate(pages[pair], axis=2), np.concatenate(brief[pair], axis=1), strict=True)
+        for channel, scores, counts, own_brief in each:
             forget_sparse(scores, counts, pair.length)
-            curves[channel] = (starts[pair], scores)
+            curves[channel] = ChannelScores(starts[pair], scores, own_brief)
     return [curves[channel] for channel in range(len(windows))]
+
+
+def _brief_scores(totals: Floats, edges: Ints, starts: Ints, windows: Windows) -> Floats:
+    """Channels × pairs of `ChannelScores.brief`, from the blocks between `edges`, which include every start."""
+    jumps = max(windows.length // 3 // windows.jump, 1)
+    length = jumps * windows.jump
+    firsts = starts[: max(len(starts) - 2 * jumps, 0)]
+    firsts = firsts[starts[2 * jumps :] - firsts == 2 * length]
+    firsts = firsts[:: max(len(firsts) // _BRIEF_PAIRS, 1)]
+    scores, counts = window_distances(totals, np.searchsorted(edges, Windows(length, length, length).edges(firsts).T))
+    return np.where(counts > 0, scores * (length / 2), np.nan)
 
 
 def forget_sparse(scores: Floats, counts: Floats, length: int) -> None:
@@ -74,11 +103,11 @@ def forget_sparse(scores: Floats, counts: Floats, length: int) -> None:
         scores[2 * counts < np.median(counts[counts > 0] if counts.any() else 1)] = np.nan
 
 
-def averaged(curves: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+def averaged(curves: Sequence[ChannelScores]) -> ChannelScores:
     """The mean of curves on one grid, over the channels that have a score."""
-    scores = np.array([scores for _, scores in curves])
+    scores = np.array([curve.scores for curve in curves])
     known = np.isfinite(scores).sum(0)
-    return curves[0][0], np.where(known > 0, np.nansum(scores, 0) / np.maximum(known, 1), np.nan)
+    return curves[0]._replace(scores=np.where(known > 0, np.nansum(scores, 0) / np.maximum(known, 1), np.nan))
 
 
 def score_range(scores: Floats) -> tuple[float, float]:

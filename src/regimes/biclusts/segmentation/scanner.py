@@ -7,17 +7,20 @@ from typing import Self
 import numpy as np
 
 from regimes.biclusts.segmentation.minimum import without_short_segments
-from regimes.biclusts.segmentation.scan import Windows, averaged, peaks, scan_scores, score_range
+from regimes.biclusts.segmentation.noise import covariance_powers, noise_ceiling
+from regimes.biclusts.segmentation.scan import ChannelScores, Windows, averaged, peaks, scan_scores, score_range
 from regimes.density import calibration
 from regimes.density.calibration import PAPER_PAIRS, Calibration
 from regimes.density.lsdd import FOLDS
 from regimes.density.summaries import Summariser, ValueEncoder
 from regimes.engine.rows import Rows
-from regimes.engine.sampling import sample_values, take_rows
+from regimes.engine.sampling import sample_values, spread_rows, take_rows
 from regimes.engine.scaling import RankScaling, Scaling, fit_scaling
 from regimes.results.segmentation import ScoreCurve, Segmentation
-from regimes.runtime.arrays import Bools, Floats, Ints
+from regimes.runtime.arrays import Bools, Floats
 from regimes.runtime.threads import thread_map
+
+_NOISE_SAMPLE_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class ChannelScan:
     """One channel's settings, in rows."""
 
     windows: Windows
-    threshold: float
+    threshold: float | None
+    """On the rescaled curve. None until it has been set from the channel's noise, when it may be above 1."""
     sigma: float | None
     ridge: float | None
 
@@ -39,6 +43,8 @@ class Scanner:
     minimum: int
     ranges: tuple[tuple[float, float], ...] = ()
     """What rescales each curve; learnt from the first recordings that are segmented."""
+    noise: tuple[Floats, ...] = ()
+    """Each channel's `covariance_powers`, while a threshold is still to be set from them."""
 
     @classmethod
     def calibrated(
@@ -55,29 +61,52 @@ class Scanner:
         fitted = fit_scaling(scaling, recordings, sample)
         chosen = _calibrations(recordings, channels, fitted, sample, paper_rule)
         settled = tuple(replace(c, sigma=k.sigma, ridge=k.ridge) for c, k in zip(channels, chosen, strict=True))
-        return cls(settled, ValueEncoder(fitted, tuple(k.basis for k in chosen)), average, minimum)
+        bases, noise = tuple(k.basis for k in chosen), []
+        if any(channel.threshold is None for channel in channels):
+            scaled = fitted.apply(sample[spread_rows(len(sample), _NOISE_SAMPLE_ROWS)])
+            noise = list(map(covariance_powers, scaled, bases))
+        return cls(settled, ValueEncoder(fitted, bases), average, minimum, noise=tuple(noise))
 
     def segment(self, summarisers: Sequence[Summariser]) -> tuple[Self, list[Segmentation]]:
-        """Each recording's segmentation, and this scanner with its ranges."""
-        curves = [scan_scores(summariser, [c.windows for c in self.channels]) for summariser in summarisers]
-        if self.average:
-            curves = [[averaged(own)] for own in curves]
-        pooled = zip(*([scores for _, scores in own] for own in curves), strict=True)
+        """Each recording's segmentation, and this scanner with its ranges and thresholds."""
+        windows = [channel.windows for channel in self.channels]
+        scores = [scan_scores(summariser, windows, with_brief=bool(self.noise)) for summariser in summarisers]
+        curves = [[averaged(own)] for own in scores] if self.average else scores
+        pooled = zip(*([curve.scores for curve in own] for own in curves), strict=True)
         fitted = replace(self, ranges=self.ranges or tuple(score_range(np.concatenate(each)) for each in pooled))
+        fitted = fitted._with_thresholds(scores) if self.noise else fitted
         return fitted, [fitted._cut(*pair) for pair in zip(summarisers, curves, strict=True)]
 
-    def _cut(self, summariser: Summariser, curves: Sequence[tuple[Ints, Floats]]) -> Segmentation:
+    def _with_thresholds(self, scores: Sequence[Sequence[ChannelScores]]) -> Self:
+        """With each threshold that was not given set just above its channel's noise. `scores` is by recording."""
+        n_pairs = sum(len(curve.starts) for own in scores for curve in own[: len(self.ranges)])
+        ceilings = np.array(
+            [
+                noise_ceiling(powers, channel.windows.variance, np.concatenate([each.brief for each in own]), n_pairs)
+                for channel, powers, *own in zip(self.channels, self.noise, *scores, strict=True)
+            ]
+        )
+        low, span = np.array(self.ranges).T
+        # The channels may all move together, so their mean is taken to be as noisy as they are.
+        heights = ((np.full_like(ceilings, ceilings.mean()) if self.average else ceilings) - low) / span
+        channels = (
+            replace(channel, threshold=height) if channel.threshold is None else channel
+            for channel, height in zip(self.channels, heights.tolist(), strict=True)
+        )
+        return replace(self, channels=tuple(channels), noise=())
+
+    def _cut(self, summariser: Summariser, curves: Sequence[ChannelScores]) -> Segmentation:
         recording = summariser.recording
         names = ("mean of the channels",) if self.average else recording.channels
         shown, rows, strengths = [], [], []
         usable: dict[Windows, Bools] = {}
-        for name, channel, (low, span), (starts, scores) in zip(
+        for name, channel, (low, span), (starts, scores, _) in zip(
             names, self.channels, self.ranges, curves, strict=False
         ):
             heights = (scores - low) / span
             if channel.windows not in usable:
                 usable[channel.windows] = channel.windows.usable_peaks(starts)
-            found = peaks(heights[None], np.array([float(channel.threshold)])) & usable[channel.windows]
+            found = peaks(heights[None], np.array([channel.threshold], dtype=np.float64)) & usable[channel.windows]
             shown.append(ScoreCurve(name, starts + channel.windows.length, scores))
             rows.append(shown[-1].rows[found])
             strengths.append(heights[found])

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from regimes.biclusterers.trimming import trimmed_scaling
 from regimes.biclusts.biclustering.descriptions import describe
-from regimes.classical.trimming import trimmed_scaling
 from regimes.engine.passes import CHUNK_VALUES
-from regimes.engine.rows import offsets_of
+from regimes.engine.rows import Rows, offsets_of
 from regimes.engine.sampling import sample_values
 from regimes.engine.scaling import LinearScaling, Scaling, fit_scaling
-from regimes.recording import Recording
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -30,7 +29,7 @@ class Matrix:
     """Where the segments start and stop among the stacked rows."""
 
     @classmethod
-    def of_rows(cls, recordings: Sequence[Recording], scaling: str) -> Self:
+    def of_rows(cls, recordings: Sequence[Rows], scaling: str) -> Self:
         width, offsets = len(recordings[0].channels), offsets_of(recordings)
         _check_size(int(offsets[-1]), width, "Choose fewer rows or channels, or run on segment means (--segments).")
         scale = None if scaling == "none" else _fitted(scaling, recordings)
@@ -43,7 +42,7 @@ class Matrix:
         return cls(by_column.T)
 
     @classmethod
-    def of_segments(cls, recordings: Sequence[Recording], scaling: str, segmentations: Sequence[Segmentation]) -> Self:
+    def of_segments(cls, recordings: Sequence[Rows], scaling: str, segmentations: Sequence[Segmentation]) -> Self:
         edges = [np.r_[0, cut.boundaries, each.n_rows] for cut, each in zip(segmentations, recordings, strict=True)]
         _check_size(sum(len(own) - 1 for own in edges), len(recordings[0].channels), "Choose a longer window.")
         scale = _fitted(scaling, recordings)
@@ -62,7 +61,7 @@ def _check_size(n_rows: int, n_columns: int, cure: str) -> None:
         )
 
 
-def _fitted(scaling: str, recordings: Sequence[Recording]) -> Scaling:
+def _fitted(scaling: str, recordings: Sequence[Rows]) -> Scaling:
     sample = sample_values(recordings)
     return trimmed_scaling(sample) if scaling == "trimmed" else fit_scaling(scaling, recordings, sample)
 

@@ -1,28 +1,29 @@
 """`regimes find`."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, Reading
-from regimes.cli.settings import Biclustering, Classical, Scan, given
+from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import working
+from regimes.settings.methods import FIND
 
-Method = Literal["auto", "biclusts", "cheng-church", "xmotifs", "plaid", "bimax", "quest"]
+if TYPE_CHECKING:
+    Method = str
+else:
+    Method = Literal[tuple(FIND)]
 
 
+@with_settings(FIND)
 def find(
     files: list[File],
     /,
     *,
     method: Method = "auto",
-    n_regimes: int | None = None,
-    min_duration: str | None = None,
     as_published: bool = False,
     output: RegimeOutput = RegimeOutput(),
     reading: Reading = Reading(),
-    scan: Scan = Scan(),
-    biclustering: Biclustering = Biclustering(),
-    classical: Classical = Classical(),
+    **options: Any,
 ) -> int:
     """Find the regimes in one recording, or in several that share them.
 
@@ -32,19 +33,13 @@ def find(
         The recordings; - for standard input.
     method
         auto needs no settings.
-    n_regimes
-        How many regimes to find, if you know.
-    min_duration
-        The shortest episode: rows, or a duration such as 2s.
     as_published
         With biclusts, make every choice as its paper does.
     """
     from regimes.methods import estimator
     from regimes.recording import as_recordings
 
-    model = estimator(method, as_published)
-    options = (scan, biclustering, classical)
-    model.set_params(**given(method, model.get_params(), *options, n_regimes=n_regimes, min_duration=min_duration))
+    model = estimator(method, as_published).set_params(**given(FIND, method, options))
     with working():
         readable, left_out = reading.read_all(files)
         recordings = as_recordings(readable)

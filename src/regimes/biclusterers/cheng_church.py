@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from regimes.classical.additive import Additive, Margin, mean_misfit
-from regimes.classical.block import Block
+from regimes.biclusterers.additive import Additive, Margin, mean_misfit
+from regimes.biclusterers.block import Block
 from regimes.runtime.arrays import Floats, Ints
 
 # As published, multiple deletion leaves a side alone once it is this short.

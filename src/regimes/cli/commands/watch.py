@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from regimes.cli.apply import for_model
+from regimes.cli.commands.apply import for_model
 from regimes.cli.output import print_json
 from regimes.cli.reading import File, Reading
 from regimes.cli.terminal import note, noting_compilation

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regimes.classical.block import Block
+from regimes.biclusterers.block import Block
 from regimes.describe import ChannelSummaries, Describer, summarise_runs
-from regimes.engine.rows import offsets_of
-from regimes.recording import Recording
+from regimes.engine.rows import Rows, offsets_of
 from regimes.results.regime import Episodes, Regime, Trait
 from regimes.runtime.arrays import Ints
 
 
-def as_regimes(blocks: Sequence[Block], recordings: Sequence[Recording], edges: Ints | None) -> list[Regime]:
+def as_regimes(blocks: Sequence[Block], recordings: Sequence[Rows], edges: Ints | None) -> list[Regime]:
     """A regime for each block of the stacked recordings. With `edges`, a block's rows are the segments between them."""
     if not blocks:
         return []
@@ -37,7 +36,7 @@ def as_regimes(blocks: Sequence[Block], recordings: Sequence[Recording], edges: 
     return regimes
 
 
-def _summaries(recordings: Sequence[Recording], episodes: Sequence[Episodes]) -> ChannelSummaries:
+def _summaries(recordings: Sequence[Rows], episodes: Sequence[Episodes]) -> ChannelSummaries:
     """A label for each regime, and a last one for all the rows."""
     everything = [(index, *span) for index, each in enumerate(recordings) for span in each.stretches]
     runs = [*((each.recordings, each.starts, each.stops) for each in episodes), tuple(np.array(everything).T)]

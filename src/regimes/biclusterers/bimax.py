@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.classical.block import Block
+from regimes.biclusterers.block import Block
 from regimes.runtime.arrays import Bools, Ints
 from regimes.runtime.progress import report
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from regimes.cli.drift import deliver_drifts
+from regimes.cli.commands.drift import deliver_drifts
 from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, Reading
 from regimes.cli.terminal import note, working

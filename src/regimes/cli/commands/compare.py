@@ -4,34 +4,35 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
-from regimes.cli.find import Method
+from regimes.cli.commands.find import Method
 from regimes.cli.output import print_json, print_lines
 from regimes.cli.reading import File, Reading
+from regimes.cli.settings import with_settings
 from regimes.cli.terminal import note, working
-from regimes.runtime.errors import RegimesError, check_count
+from regimes.runtime.errors import RegimesError
+from regimes.settings.methods import FIND
 
 if TYPE_CHECKING:
     from regimes.models.base import RegimeModel
     from regimes.recording import Recording
 
 
+@with_settings(FIND, only=("max_regimes", "segments", "window", "jump", "threshold", "random_state"))
 def compare(
     file: File,
     /,
     *,
     method: list[Method] | None = None,
-    max_regimes: int | None = None,
-    segments: bool = False,
-    window: str | None = None,
-    jump: str | None = None,
-    threshold: float | None = None,
-    random_state: int | None = None,
     json: bool = False,
     reading: Reading = Reading(),
+    **options: Any,
 ) -> None:
     """Run the methods side by side: their runs, mean run length, channels, coverage and time.
+
+    The classical methods use --window, --jump and --threshold only with --segments. --max-regimes 1 gives the
+    BiclusTS paper's measure.
 
     Parameters
     ----------
@@ -39,36 +40,24 @@ def compare(
         The recording; - for standard input.
     method
         A method to run. May be repeated. Default: all.
-    max_regimes
-        How many biclusters each method but auto looks for. 1 gives the BiclusTS paper's measure. Default: 5.
-    segments
-        Run the classical methods on the means of segments, not on rows.
-    window
-        Window of the scan, for BiclusTS and --segments: rows, or a duration such as 2s.
-    jump
-        Step of that scan.
-    threshold
-        Height from 0 to 1 that a peak of that scan needs.
-    random_state
-        Seed of the classical methods. Default: 0.
     json
         Print one JSON document in place of the table.
     """
     from regimes.methods import estimator
     from regimes.presentation.document import VERSION
 
-    if max_regimes is not None:
-        check_count("max_regimes", max_regimes)
+    settings = {name: value for name, value in options.items() if value is not None}
+    for name, value in settings.items():
+        FIND["plaid"][name].check(name, value)
     results = []
     with working():
         recording = reading.read(file)
-        for name in dict.fromkeys(method or get_args(Method)):
-            settings: dict[str, Any] = {"max_regimes": max_regimes, "segments": segments, "random_state": random_state}
-            if segments or name == "biclusts":
-                settings |= {"window": window, "jump": jump, "threshold": threshold}
-            model = estimator(name)
-            accepted = {} if name == "auto" else model.get_params()
-            model.set_params(**{key: value for key, value in settings.items() if value is not None and key in accepted})
+        for name in dict.fromkeys(method or FIND):
+            own = {key: value for key, value in settings.items() if key in FIND[name]}
+            if name != "biclusts" and not own.get("segments"):
+                # Here the scan's options do not imply --segments, so that rows can stand beside BiclusTS's segments.
+                own = {key: value for key, value in own.items() if key not in ("window", "jump", "threshold")}
+            model = estimator(name).set_params(**own)
             results.append({"method": name, **_measured(model, recording, name)})
     if all("refused" in result for result in results):
         raise RegimesError(results[0]["refused"])
@@ -79,8 +68,8 @@ def compare(
 
 
 def _measured(model: "RegimeModel", recording: "Recording", name: Method) -> dict[str, Any]:
-    from regimes.classical.fragmentation import Fragmentation
     from regimes.methods import estimator
+    from regimes.metrics.fragmentation import Fragmentation
     from regimes.simulate import planted
 
     # A small fit first, so that no method is charged for loading code.

@@ -2,15 +2,18 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from regimes.cli.find import Method
+from regimes.cli.commands.find import Method
 from regimes.cli.output import print_json, print_lines
 from regimes.cli.reading import File, Reading
-from regimes.cli.settings import Biclustering, Classical, Scan, given
+from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
+from regimes.settings.methods import FIND
 
 
+@with_settings(FIND)
 def score(
     file: File,
     /,
@@ -18,15 +21,11 @@ def score(
     truth: str,
     model: Path | None = None,
     method: Method | None = None,
-    n_regimes: int | None = None,
-    min_duration: str | None = None,
     as_published: bool = False,
     tolerance: str | None = None,
     json: bool = False,
     reading: Reading = Reading(),
-    scan: Scan = Scan(),
-    biclustering: Biclustering = Biclustering(),
-    classical: Classical = Classical(),
+    **options: Any,
 ) -> None:
     """Compare the regimes that are found with your own labels.
 
@@ -40,10 +39,6 @@ def score(
         Score this saved model's labels, in place of a new fit.
     method
         As for find. Default: auto.
-    n_regimes
-        As for find.
-    min_duration
-        As for find.
     as_published
         As for find.
     tolerance
@@ -66,13 +61,12 @@ def score(
         raise RegimesError(f"{truth!r} is the truth, so it cannot be a channel too. Drop it from --channels.")
     reading = replace(reading, exclude=[*(reading.exclude or ()), truth])
     fillers = reading.options.get("na_values", [])
-    groups, loose = (scan, biclustering, classical), {"n_regimes": n_regimes, "min_duration": min_duration}
+    chosen: Any
     if model is None:
         chosen = estimator(method or "auto", as_published)
-        chosen.set_params(**given(method or "auto", chosen.get_params(), *groups, **loose))
+        chosen.set_params(**given(FIND, method or "auto", options))
     else:
-        settings = [method, as_published or None, *loose.values(), *(v for g in groups for v in asdict(g).values())]
-        if any(value is not None for value in settings):
+        if method or as_published or any(value is not None for value in options.values()):
             raise RegimesError("A saved model has its own settings. Drop the method's options, or drop --model.")
         chosen = load(model)
         if not isinstance(chosen, PredictingModel):

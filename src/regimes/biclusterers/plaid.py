@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.classical.additive import Additive, mean_misfit
-from regimes.classical.block import Block
+from regimes.biclusterers.additive import Additive, mean_misfit
+from regimes.biclusterers.block import Block
 from regimes.runtime.arrays import Floats, Ints
 
 _STARTING_ROUNDS = 5

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from regimes.classical.trimming import trimmed_map
+from regimes.biclusterers.trimming import trimmed_map
 from regimes.engine.sampling import SAMPLE_ROWS, spread_rows
 from regimes.runtime.arrays import Bools, Floats, Ints
 
 MISSING = 0
-MOST_LEVELS = 255
-BINNINGS = ("width", "quantile", "shared")
 
 
 def discretise(matrix: Floats, levels: int = 10, binning: str = "width") -> Ints:

@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from regimes.classical.states import is_binary
+from regimes.biclusterers.states import is_binary
 from regimes.recording import Recording, is_several
 from regimes.recording.formats.frames import as_table
 from regimes.runtime.arrays import Bools
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    columns: tuple[str, ...]
+class InputColumns:
+    names: tuple[str, ...]
     """Every column, whether or not it is a channel."""
 
     @classmethod
@@ -32,7 +32,7 @@ class Layout:
             return data.select(channels).values[rows]
         if (table := as_table(data)) is not None:
             return table.frame.select(table.frame[name] for name in channels).filter(rows).to_numpy()
-        positions = [self.columns.index(name) for name in channels]
+        positions = [self.names.index(name) for name in channels]
         return np.asarray(data).reshape(len(rows), -1).compress(rows, axis=0).take(positions, axis=1)
 
 

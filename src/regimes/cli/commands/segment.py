@@ -1,25 +1,26 @@
 """`regimes segment`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from regimes.cli.folder import writing
 from regimes.cli.output import print_json, print_lines
 from regimes.cli.reading import File, Reading
-from regimes.cli.settings import Scan, given
+from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import working
+from regimes.settings.methods import SEGMENT
 
 
+@with_settings(SEGMENT)
 def segment(
     file: File,
     /,
     *,
     method: Literal["auto", "scan"] | None = None,
-    min_duration: str | None = None,
     out: Path | None = None,
     json: bool = False,
     reading: Reading = Reading(),
-    scan: Scan = Scan(),
+    **options: Any,
 ) -> None:
     """Find the boundaries in a recording.
 
@@ -29,8 +30,6 @@ def segment(
         The recording; - for standard input.
     method
         auto needs no settings, and is the default unless an option of the scan is given.
-    min_duration
-        The shortest segment: rows, or a duration such as 2s.
     out
         Folder for segments.csv and scores.csv.
     json
@@ -41,9 +40,9 @@ def segment(
     from regimes.presentation.exports import segment_tables, write_each
     from regimes.presentation.summary import counted, span_lines
 
-    method = method or ("auto" if scan == Scan() else "scan")
-    accepted = Segmenter().get_params() if method == "scan" else ["min_duration"]
-    model = Segmenter(method, **given(method, accepted, scan, min_duration=min_duration))
+    scans = any(value is not None and name not in SEGMENT["auto"] for name, value in options.items())
+    method = method or ("scan" if scans else "auto")
+    model = Segmenter(method, **given(SEGMENT, method, options))
     with working():
         model.fit(reading.read(file))
     segments = model.segments_

@@ -1,16 +1,14 @@
 """`regimes drift`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any, Literal
 
 from regimes.cli.folder import MODEL_FILE, Inputs, writing
 from regimes.cli.output import Output, command_line, print_json, print_lines
 from regimes.cli.reading import File, Reading
-from regimes.cli.settings import given
+from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import note, working
+from regimes.settings.methods import DRIFT
 
 if TYPE_CHECKING:
     from regimes.models.drift import DriftModel
@@ -18,46 +16,15 @@ if TYPE_CHECKING:
     from regimes.results.drift import Drift
 
 
-@Parameter(name="*", group="Early warning")
-@dataclass(frozen=True, kw_only=True)
-class Warn:
-    reference: str | None = None
-    """Length of a period of normal behaviour: rows, or a duration such as 10min. What follows is watched."""
-    reference_start: str | None = None
-    """How far into the recording that period starts. Default: 0."""
-    false_alarm: float | None = None
-    """Chance of any alarm while nothing changes. Default: 0.05."""
-
-
-@Parameter(name="*", group="The paper's methods (uofc, annealing)")
-@dataclass(frozen=True, kw_only=True)
-class Paper:
-    min_sources: int | None = None
-    """The count to start from. Default: 2."""
-    tolerance: float | None = None
-    """Spread at or below which a ratio of weights counts as constant. Default: 0.1."""
-    window: str | None = None
-    """Length of the window for each estimate: rows, or a duration. Default: 50."""
-    overlap: float | None = None
-    """Share of a window that is also in the next. Default: 0.5."""
-    error_bound: float | None = None
-    """Largest variance allowed in a weight, which sets the shortest window."""
-    band_limit: float | None = None
-    """Highest frequency in the weights, in Hz or else cycles a row, which sets the longest window."""
-
-
+@with_settings(DRIFT)
 def drift(
     file: File,
     /,
     *,
-    n_sources: int | None = None,
-    max_sources: int | None = None,
     method: Literal["auto", "uofc", "annealing"] = "auto",
-    features: Literal["auto", "level", "rhythm"] | None = None,
-    warn: Warn = Warn(),
     output: Output = Output(),
     reading: Reading = Reading(),
-    paper: Paper = Paper(),
+    **options: Any,
 ) -> int:
     """Find the sources behind a recording, how their weights drift, and when a drift began.
 
@@ -65,20 +32,12 @@ def drift(
     ----------
     file
         The recording; - for standard input.
-    n_sources
-        The number of sources. By default a test decides.
-    max_sources
-        The most sources to consider. Default: 8.
     method
         auto needs no settings. uofc and annealing are the paper's algorithm with that clusterer.
-    features
-        What tells the sources apart. By default the recording decides.
     """
     from regimes.models.drift import DriftModel
 
-    model = DriftModel(method=method)
-    loose = {"n_sources": n_sources, "max_sources": max_sources, "features": features}
-    model.set_params(**given(method, model.get_params(), warn, paper, **loose))
+    model = DriftModel(method=method, **given(DRIFT, method, options))
     with working():
         recording = reading.read(file)
         model.fit(recording)

@@ -6,49 +6,30 @@ from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BiclusterMixin
 
-from regimes.classical.block import Block
-from regimes.classical.in_time import as_regimes
-from regimes.classical.layout import Layout
-from regimes.classical.matrix import Matrix
+from regimes.biclusterers.block import Block
+from regimes.biclusterers.in_time import as_regimes
+from regimes.biclusterers.matrix import Matrix
 from regimes.models.base import RegimeModel
+from regimes.models.classical.columns import InputColumns
 from regimes.models.input_tables import input_rows, parts_of
 from regimes.models.segmenter import Segmenter
-from regimes.recording import Length, Recording, as_recordings, is_several
+from regimes.recording import Recording, as_recordings
 from regimes.results.finding import Finding
 from regimes.results.regime import Regime
-from regimes.runtime.arrays import Bools, Floats
-from regimes.runtime.errors import RegimesError, check_count
+from regimes.runtime.arrays import Bools, Floats, Ints
+from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked
+from regimes.settings.classical import ClassicalSettings
 
 
-class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
+class ClassicalModel(ClassicalSettings, RegimeModel):
     """A biclusterer of rows, or of segment means. Subclasses supply `_blocks`."""
 
     method: ClassVar[str]
     fewest_channels: ClassVar[int] = 2
     _cure: ClassVar[str]
     """What to try when nothing is found."""
-
-    def __init__(
-        self,
-        max_regimes: int = 5,
-        random_state: Any = 0,
-        segments: bool = False,
-        window: Length | None = None,
-        jump: Length | None = None,
-        threshold: float | None = None,
-    ) -> None:
-        self.max_regimes = max_regimes
-        self.random_state = random_state
-        self.segments = segments
-        self.window = window
-        self.jump = jump
-        self.threshold = threshold
-
-    @abstractmethod
-    def _check_settings(self) -> None: ...
 
     @abstractmethod
     def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
@@ -59,12 +40,11 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Find the biclusters of a matrix, a recording, or a list of recordings that share them."""
-        check_count("max_regimes", self.max_regimes)
         self._check_settings()
         recordings = self._recordings(X)
-        super().fit(recordings if is_several(X) else recordings[0])
+        self._keep(self._find(recordings))
         self._input = input_rows(X, recordings)
-        self._layouts = [Layout.of(*pair) for pair in zip(parts_of(X), recordings, strict=True)]
+        self._columns = [InputColumns.of(*pair) for pair in zip(parts_of(X), recordings, strict=True)]
         return self
 
     def _find(self, recordings: list[Recording]) -> Finding:
@@ -102,15 +82,29 @@ class ClassicalModel(BiclusterMixin, RegimeModel):  # type: ignore[misc]
     @property
     def columns_(self) -> Bools:
         """Regimes × the columns of `X`, as given: those that were set aside are False."""
-        flags = [np.isin(self._layouts[0].columns, regime.channels) for regime in self.regimes_]
-        return np.array(flags, dtype=bool).reshape(-1, len(self._layouts[0].columns))
+        flags = [np.isin(self._columns[0].names, regime.channels) for regime in self.regimes_]
+        return np.array(flags, dtype=bool).reshape(-1, len(self._columns[0].names))
+
+    @property
+    def biclusters_(self) -> tuple[Bools, Bools]:
+        """`rows_` and `columns_`, as scikit-learn's `consensus_score` takes them."""
+        return self.rows_, self.columns_
+
+    def get_indices(self, i: int) -> tuple[Ints, Ints]:
+        """The positions of regime `i`'s rows and columns in `X`."""
+        return np.flatnonzero(np.concatenate(self._rows_of(self.regimes_[i]))), np.flatnonzero(self.columns_[i])
+
+    def get_shape(self, i: int) -> tuple[int, int]:
+        """How many rows and columns regime `i` has."""
+        rows, columns = self.get_indices(i)
+        return len(rows), len(columns)
 
     def get_submatrix(self, i: int, data: Any) -> np.ndarray[Any, Any]:
         """The cells of regime `i` in `data`, which has the shape of what was fitted."""
         regime = self.regimes_[i]
-        channels = [name for name in self._layouts[0].columns if name in regime.channels]
-        parts = zip(self._layouts, parts_of(data), self._rows_of(regime), strict=True)
-        return np.concatenate([layout.cells(part, rows, channels) for layout, part, rows in parts])
+        channels = [name for name in self._columns[0].names if name in regime.channels]
+        parts = zip(self._columns, parts_of(data), self._rows_of(regime), strict=True)
+        return np.concatenate([columns.cells(part, rows, channels) for columns, part, rows in parts])
 
     def _rows_of(self, regime: Regime) -> list[Bools]:
         outlines = enumerate(self._fitted.outlines)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regimes.classical.block import Block
-from regimes.classical.states import MISSING
+from regimes.biclusterers.block import Block
+from regimes.biclusterers.states import MISSING
 from regimes.runtime.arrays import Bools, Ints
 
 

@@ -1,0 +1,15 @@
+from . import classical as classical
+from . import metrics as metrics
+from . import simulate as simulate
+from .density.lsdd import lsdd as lsdd
+from .models.biclusts import BiclusTS as BiclusTS
+from .models.clusterers import UOFC as UOFC
+from .models.clusterers import DeterministicAnnealing as DeterministicAnnealing
+from .models.drift import DriftModel as DriftModel
+from .models.finder import RegimeFinder as RegimeFinder
+from .models.loading import load as load
+from .models.segmenter import Segmenter as Segmenter
+from .recording import Recording as Recording
+from .recording import read as read
+from .runtime.errors import RegimesError as RegimesError
+from .runtime.threads import using_threads as using_threads

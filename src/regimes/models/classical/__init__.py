@@ -1,0 +1,1 @@
+"""The estimators of the classical biclusterers. Users reach them as `regimes.classical`."""
