@@ -34,7 +34,8 @@ def score(
     file
         The recording; - for standard input.
     truth
-        The column with your labels, numbers or text. It is never a channel. Rows with -1 or nothing are left out.
+        Your labels: a column, which is then no channel; "annotations" for the file's own; or a file of annotations,
+        or of start, stop and name. Rows with -1 or no label are left out.
     model
         Score this saved model's labels, in place of a new fit.
     method
@@ -46,8 +47,6 @@ def score(
     json
         Print one JSON document in place of the table.
     """
-    import polars as pl
-
     from regimes import metrics
     from regimes.methods import estimator
     from regimes.models.base import PredictingModel
@@ -55,12 +54,13 @@ def score(
     from regimes.presentation.document import VERSION
     from regimes.presentation.summary import headline
     from regimes.recording import rows_in
+    from regimes.recording.labels import column_named, labelled_spans, without_labels
 
-    truth = " ".join(truth.split())
-    if any(truth in (entry, *map(str.strip, entry.split(","))) for entry in reading.channels or ()):
+    column = column_named(truth)
+    truth = column or truth
+    if any(column in (entry, *map(str.strip, entry.split(","))) for entry in reading.channels or ()):
         raise RegimesError(f"{truth!r} is the truth, so it cannot be a channel too. Drop it from --channels.")
-    reading = replace(reading, exclude=[*(reading.exclude or ()), truth])
-    fillers = reading.options.get("na_values", [])
+    reading = replace(reading, exclude=[*(reading.exclude or ()), column]) if column else reading
     chosen: Any
     if model is None:
         chosen = estimator(method or "auto", as_published)
@@ -74,15 +74,13 @@ def score(
         if truth in chosen.feature_names_in_:
             raise RegimesError(f"The model was fitted on {truth!r}, the truth. Fit it again with --exclude.")
     with working():
-        recording = reading.read(file, as_text=truth)
-        labels = recording.column(truth).cast(pl.String).str.strip_chars().replace(fillers, None)
-        if 2 * (n_labels := labels.drop_nulls().n_unique()) > recording.n_rows:
-            counts = f"{n_labels:,} different values in {recording.n_rows:,} rows"
-            raise RegimesError(f"{truth!r} has {counts}, so it holds no labels. Give --truth a column of classes.")
+        recording = reading.read(file, as_text=column)
+        (spans,) = labelled_spans(truth, [recording])
+        recording = without_labels(recording, truth)
         rows = None if tolerance is None else 0 if tolerance == "0" else rows_in(tolerance, recording.rate, "tolerance")
         finding = chosen.apply(recording) if model is not None else chosen.fit(recording).finding_
-        scores = metrics.score(labels, finding.labels(), rows)
-    for message in finding.notes:
+        scores = metrics.score(spans.per_row(), finding.labels(), rows)
+    for message in (*spans.notes, *finding.notes):
         note(message)
     if json:
         extent = {"rows": recording.n_rows, "channels": finding.outlines[0].channels}

@@ -50,7 +50,7 @@ class Layout:
 
 def find_layout(file: BinaryIO, options: Options) -> Layout:
     """The layout of the text in `file`, which is left at its start."""
-    encoding = options.encoding or _encoding_of(file.read(_HEAD_BYTES))
+    encoding = options.encoding or encoding_of(file.read(_HEAD_BYTES))
     file.seek(0)
     # The head opens a little above a header that the user points to, however far down that is.
     n_skipped = max((options.header_line or 0) - HEAD_ROWS // 10, 0)
@@ -161,7 +161,7 @@ def _not_text() -> RegimesError:
     )
 
 
-def _encoding_of(head: bytes) -> str:
+def encoding_of(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
     if not head:

@@ -1,6 +1,7 @@
 """MNE's `Raw`, and through it BrainVision, FIF and EEGLAB files."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -33,8 +34,13 @@ def read_fif(file: BinaryIO, options: Options) -> Table:
 
 def read_mne_annotations(path: Path) -> Annotations:
     """From a file in one of MNE's own forms, or of BrainVision markers."""
-    with warnings_as_notes():
-        stored = optional_library("mne", "This file of annotations").read_annotations(path)
+    mne, is_brainvision = optional_library("mne", "This file of annotations"), path.suffix in (".vhdr", ".vmrk", ".eeg")
+    with warnings_as_notes(), mne.use_log_level("error"):
+        found = annotations_of_mne(mne.read_annotations(path.with_suffix(".vmrk") if is_brainvision else path))
+    return replace(found, start=found.start.replace(tzinfo=None)) if is_brainvision and found.start else found
+
+
+def annotations_of_mne(stored: Any) -> Annotations:
     return Annotations(stored.orig_time, stored.onset, stored.duration, stored.description.tolist())
 
 
@@ -53,9 +59,7 @@ def table_of_raw(raw: Any, options: Options, notes: list[str] | None = None, loc
         signals.append(Signal(name, samples, unit, 1, reason or ("marked bad" if name in raw.info["bads"] else None)))
     start: datetime | None = raw.info["meas_date"]
     if start is not None:
-        start = (start.replace(tzinfo=None) if local else start) + np.timedelta64(
-            round(raw.first_time * 1e6), "us"
-        ).item()
+        start = (start.replace(tzinfo=None) if local else start) + timedelta(seconds=raw.first_time)
     annotations = Annotations(start, stored.onset - raw.first_time, stored.duration, stored.description.tolist())
     return signal_table(signals, np.arange(raw.n_times) / rate, rate, annotations, options, notes or ())
 
