@@ -23,7 +23,8 @@ _TABLES = (
     "sources",
     "alarms",
 )
-_RESULTS = (MODEL_FILE, "report.html", "events.tsv", *(f"{table}.csv" for table in _TABLES))
+_EVENTS = ("events.tsv", "annotations.edf", "regimes-annot.fif")
+_RESULTS = (MODEL_FILE, "report.html", *_EVENTS, *(f"{table}.csv" for table in _TABLES))
 
 Inputs = Sequence[str | Path]
 

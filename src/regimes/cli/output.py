@@ -5,19 +5,21 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
 from regimes.cli.folder import MODEL_FILE, Inputs, writing
 from regimes.cli.terminal import note
 from regimes.presentation.text import printable
-from regimes.runtime.errors import RegimesError
+from regimes.runtime.errors import RegimesError, missing_extra
 
 if TYPE_CHECKING:
     from regimes.models.base import RegimeModel
     from regimes.recording import Recording
+    from regimes.results.drift import Drift
     from regimes.results.finding import Finding
 
 
@@ -28,6 +30,21 @@ class Output:
     """Folder for the tables, the report and the model."""
     json: bool = False
     """Print one JSON document in place of the summary."""
+    annotations: Literal["edf", "mne"] | None = None
+    """Also write the episodes or alarms as annotations: annotations.edf, or regimes-annot.fif for MNE."""
+
+    def __post_init__(self) -> None:
+        if self.annotations and self.out is None:
+            raise RegimesError("--annotations writes a file. Give its folder with --out.")
+        if self.annotations == "mne" and find_spec("mne") is None:
+            raise missing_extra("eeg", "--annotations mne")
+
+    def write_annotations(self, result: "Finding | list[Drift]", folder: Path) -> None:
+        """A file for each recording, if they are asked for."""
+        from regimes.presentation.annotations import write_annotation_files
+
+        if self.annotations:
+            write_annotation_files(result, self.annotations, folder)
 
     def deliver(
         self,
@@ -49,6 +66,7 @@ class Output:
 
             with writing(self.out, inputs) as folder:
                 self._write_tables(finding, recordings, folder)
+                self.write_annotations(finding, folder)
                 if isinstance(model, PredictingModel):
                     model.save(folder / MODEL_FILE)
                 (folder / "report.html").write_text(
@@ -74,6 +92,7 @@ class RegimeOutput(Output):
     """Also write the episodes as BIDS events: events.tsv."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.out is None and (self.labels or self.bids):
             raise RegimesError(f"--{'labels' if self.labels else 'bids'} writes a file. Give its folder with --out.")
 

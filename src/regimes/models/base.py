@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from regimes.models.annotating import GivesAnnotations
 from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNotebooks
 from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from regimes.live.tracking import Tracker
 
 
-class RegimeModel(ShownInNotebooks, FittedOnRecordings, ABC):
+class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
     """An estimator whose result is a `Finding`. Subclasses supply `_find`."""
 
     own_finding_: Finding
@@ -178,6 +179,9 @@ class RegimeModel(ShownInNotebooks, FittedOnRecordings, ABC):
         from regimes.presentation.report import write_report
 
         write_report(self._fitted, X, path)
+
+    def _annotated(self) -> Finding:
+        return self._fitted
 
     def _result_html(self) -> str:
         from regimes.presentation.notebook import finding_html

@@ -9,6 +9,7 @@ from sklearn.base import TransformerMixin
 
 from regimes.alarms.watcher import Watcher
 from regimes.live.monitor import DriftMonitor, Monitor
+from regimes.models.annotating import GivesAnnotations
 from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNotebooks
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
 from regimes.models.estimator import check_is_fitted
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-class DriftModel(DriftSettings, TransformerMixin, Saved, ShownInNotebooks, FittedOnRecordings):  # type: ignore[misc]
+class DriftModel(DriftSettings, TransformerMixin, Saved, GivesAnnotations, ShownInNotebooks, FittedOnRecordings):  # type: ignore[misc]
     """Explain a recording as a few sources behind a switch whose odds θ(t) drift."""
 
     fitted_: FittedDrift
@@ -99,6 +100,9 @@ class DriftModel(DriftSettings, TransformerMixin, Saved, ShownInNotebooks, Fitte
 
     def _restore(self, record: DriftRecord) -> None:
         self.fitted_, self.drifts_ = record.restored(FittedDrift)
+
+    def _annotated(self) -> tuple[Drift, ...]:
+        return self._drifts
 
     def _result_html(self) -> str:
         from regimes.presentation.notebook import drift_html

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from regimes.presentation.exports import file_prefixes
 from regimes.presentation.text import printable
 from regimes.recording.formats.libraries import optional_library
 from regimes.recording.options import option
@@ -17,7 +18,7 @@ from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
-FILE_NAMES = {"edf": "annotations.edf", "mne": "regimes-annot.fif"}
+_FILE_NAMES = {"edf": "annotations.edf", "mne": "regimes-annot.fif"}
 _EDF_YEARS = range(1985, 2085)
 
 
@@ -79,3 +80,30 @@ class ResultAnnotations:
             annotations=annotations or [edfio.EdfAnnotation(0, None, "")],  # edfio writes no empty file
         )
         path.write_bytes(edf.to_bytes())
+
+
+def annotations_of(result: Finding | Sequence[Drift], recording: int) -> ResultAnnotations:
+    count = len(result.outlines if isinstance(result, Finding) else result)
+    if recording not in range(count):
+        raise RegimesError(f"recording is a position from 0 to {count - 1}, not {recording!r}.")
+    if isinstance(result, Finding):
+        return ResultAnnotations.of_episodes(result, recording)
+    return ResultAnnotations.of_alarms(result[recording])
+
+
+def write_annotation_files(result: Finding | Sequence[Drift], form: str, folder: Path) -> None:
+    """A file for each recording, in the `form` "edf" or "mne"."""
+    outlines = result.outlines if isinstance(result, Finding) else [drift.outline for drift in result]
+    for recording, prefix in enumerate(file_prefixes(outlines)):
+        annotations_of(result, recording).write(folder / f"{prefix}{_FILE_NAMES[form]}")
+
+
+def check_target(path: Path) -> None:
+    """Refuse a name that says no format, or that is a recording's."""
+    if not path.name.lower().endswith((".edf", "annot.fif")):
+        raise RegimesError(f"A file of annotations ends in .edf or -annot.fif, and {path.name!r} does not.")
+    if path.suffix.lower() == ".edf" and path.is_file():
+        with path.open("rb") as file:
+            head = file.read(272)
+        if head and head[252:].split() != [b"1", b"EDF", b"Annotations"]:
+            raise RegimesError(f"{path} holds more than annotations, so it is not replaced. Give another name.")

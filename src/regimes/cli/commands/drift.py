@@ -72,6 +72,7 @@ def deliver_drifts(
                 (folder / f"{prefix}report.html").write_text(
                     drift_report(result, recording, command_line(), left_out), "utf-8"
                 )
+            output.write_annotations(results, folder)
             if model is not None:
                 model.save(folder / MODEL_FILE)
     if output.json:

@@ -77,7 +77,7 @@ def read_archive(file: BinaryIO, options: Options, read_member: Callable[[Path, 
 
 
 def _holds_data(member: zipfile.ZipInfo) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member.filename).parts)
+    hidden = any(re.match(r"\.\w|__MACOSX", part) for part in PurePosixPath(member.filename).parts)
     return member.file_size > 0 and not member.is_dir() and not hidden
 
 

@@ -15,9 +15,11 @@ from regimes.recording.columns.table import Table, distinct_names
 from regimes.recording.formats.companions import path_of
 from regimes.recording.formats.zones import ODD_OFFSET, in_named_zone, offsets_allowed, zone_named
 from regimes.recording.options import Options, check_width
+from regimes.recording.time.clock import ticks_a_second
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _PANDAS_NOTES = re.compile(rb'\{"(?:index_columns|column_indexes)"')
+_POSSIBLE_SECONDS = (-62_135_000_000, 253_402_000_000)  # from 1970: the years 1 to 9999
 _SCHEMA_BYTES = 1 << 23
 
 
@@ -109,6 +111,11 @@ def _our_names(stored: list[str]) -> list[str]:
 
 def _in_zone(column: pl.Series, noted: str | None) -> pl.Series:
     """Older writers store the stamps in UTC, and their zone only in pandas' notes."""
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_unit != "ns" and column.count():
+        # Only damage, or a filler, lies beyond the years that Python can show.
+        low, high = (seconds * int(ticks_a_second(column)) for seconds in _POSSIBLE_SECONDS)
+        if not (possible := column.to_physical().is_between(low, high)).all():
+            column = column.set(~possible.fill_null(True), None)
     if noted and isinstance(column.dtype, pl.Datetime) and not column.dtype.time_zone:
         return column.dt.replace_time_zone("UTC").dt.convert_time_zone(zone_named(noted))
     return in_named_zone(column)

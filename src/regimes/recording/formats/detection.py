@@ -105,6 +105,9 @@ def naming_damage(kind: str) -> Iterator[None]:
         yield
     except (RegimesError, MemoryError):
         raise
+    except FileNotFoundError as error:
+        needed = Path(error.filename).name if error.filename else f"A file ({error})"
+        raise RegimesError(f"{needed} is missing. Keep all the files of the recording in one folder.") from error
     except (Exception, pl.exceptions.PanicException) as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
         raise RegimesError(f"Cannot read it as {kind}; it may be damaged or cut short ({cause}).") from error

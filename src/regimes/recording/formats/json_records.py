@@ -29,10 +29,12 @@ def json_form(head: bytes) -> str | None:
     head = head.removeprefix(codecs.BOM_UTF8)
     if not _OPENING.match(head):
         return None
-    first, _, rest = head.strip().partition(b"\n")
-    if not rest or _value_in(first) is None:
+    text = head.decode(errors="replace").strip()
+    try:
+        rest = text[json.JSONDecoder().raw_decode(text)[1] :]
+    except (ValueError, RecursionError):  # It runs on beyond the head.
         return "JSON"
-    return "JSON lines" if rest.lstrip()[:1] in b"{[" else None
+    return "JSON" if not rest else "JSON lines" if re.match(r"[ \r]*\n\s*[{\[]", rest) else None
 
 
 def read_json(file: BinaryIO, options: Options) -> Table:
@@ -157,7 +159,7 @@ def _longest_list(value: Any, depth: int) -> int:
     check_nesting(depth)
     if isinstance(value, dict):
         return max((_longest_list(each, depth + 1) for each in value.values()), default=0)
-    return len(value) if isinstance(value, list) else 0
+    return max(len(value), _longest_list(value[0], depth + 1)) if isinstance(value, list) and value else 0
 
 
 def _spread(cells: list[Any], name: str, depth: int) -> Iterator[pl.Series]:

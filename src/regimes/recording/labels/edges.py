@@ -108,10 +108,10 @@ def lengths_in(cells: pl.Series, starts: Edges, recording: Recording) -> Floats:
     if all(map(is_number, filled)):
         lengths = parse_numbers(cells, decimal_mark(filled, ".") or ".")[0].to_numpy() * SECONDS_IN[unit or "s"]
         if not unit:
-            return lengths
+            return np.asarray(lengths)
     else:
         lengths = parse_times_of_day(cells, "min")[0].to_numpy() if is_time_of_day(filled[0]) else _durations(cells)
-    return np.round(lengths / Ruler.of(recording).step) if starts.measure == "rows" else lengths
+    return np.asarray(np.round(lengths / Ruler.of(recording).step)) if starts.measure == "rows" else lengths
 
 
 def until_the_next(starts: Edges, recording: Recording) -> Edges:
