@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -181,3 +182,24 @@ def test_a_model_remembers_its_fillers(ride, command, fit):
         np.testing.assert_allclose(result(raw), result(clean), atol=1e-6)
     assert model.monitor().update(table) == model.monitor().update(clean) != []
     assert table["HR"].min() == -9999.9
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1e3])
+@pytest.mark.parametrize(
+    "estimator", [regimes.RegimeFinder(), regimes.BiclusTS(60), regimes.BiclusTS(60, scaling="zscore")], ids=repr
+)
+def test_a_recording_in_other_units_is_explained(estimator, factor, ride, command):
+    table = ride()[0]
+    estimator.fit(table).save("m.regimes")
+    assert estimator.apply(table).notes == ()
+    other = table.with_columns(pl.col("HR", "speed") * factor)
+    other.write_csv("other.csv")
+    with pytest.warns(UserWarning, match="fits no regime") as warned:
+        estimator.predict(other)
+    for message in (str(warned[0].message), command("apply m.regimes other.csv")[2]):
+        ends = re.search(r"HR runs from (\S+) to (\S+), and was fitted on (\S+) to (\S+); speed", message).groups()
+        fitted = np.array([table["HR"].min(), table["HR"].max()])
+        np.testing.assert_allclose(
+            [float(end.replace(",", "")) for end in ends], [*(factor * fitted), *fitted], rtol=0.2
+        )
+        assert "tilt" not in message

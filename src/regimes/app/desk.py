@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Any, TypeVar
 
 from shiny import Session, reactive, req, ui
@@ -16,6 +16,7 @@ from regimes.app.jobs import Job, explained
 from regimes.app.methods import METHODS
 from regimes.app.runs import Run
 from regimes.runtime.errors import RegimesError
+from regimes.runtime.scratch_folders import ScratchFolder
 
 Result = TypeVar("Result")
 
@@ -41,7 +42,7 @@ class Desk:
         self.runs = {kind: reactive.value[Run | None](None) for kind in METHODS}
         self._jobs: dict[str, Job] = {}
         self._waiting: set[asyncio.Task[None]] = set()
-        self._folder = TemporaryDirectory(prefix="regimes-", ignore_cleanup_errors=True)
+        self._folder = ScratchFolder()
         session.on_ended(self._close)
 
         @reactive.effect(priority=1)
@@ -107,7 +108,7 @@ class Desk:
     def new_path(self, name: str) -> Path:
         """A place in the session's folder. Of a name that the page gave, only the last part counts."""
         name = Path(name.replace("\0", "")).name
-        return Path(mkdtemp(dir=self._folder.name), "recording" if name in ("", "..") else name)
+        return Path(mkdtemp(dir=self._folder.path), "recording" if name in ("", "..") else name)
 
     def uploaded(self, key: object) -> Path:
         if not isinstance(key, str) or key not in self.uploads:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.runtime.arrays import Bools, Ints
 from regimes.runtime.progress import report
 
@@ -19,7 +19,7 @@ _MOST_NARROW_STEPS = 50_000
 
 
 class Enumeration(NamedTuple):
-    blocks: list[Block]
+    blocks: list[MatrixBlock]
     """The largest by area, largest first."""
     visited: int
     complete: bool
@@ -41,7 +41,7 @@ def bimax(
     """Visit up to `max_blocks` maximal blocks, following the largest first, and return the `keep` largest."""
     if ones.shape[1] > max(len(ones), 64):
         found = bimax(ones.T, min_columns, min_rows, max_blocks, keep)
-        return found._replace(blocks=[Block(block.columns, block.rows) for block in found.blocks])
+        return found._replace(blocks=[MatrixBlock(block.columns, block.rows) for block in found.blocks])
     bits, every_row = _packed(ones.T), _packed(np.ones((1, len(ones)), dtype=bool))[0]
 
     def rows_of(columns: Bools) -> Ints:
@@ -86,7 +86,7 @@ def bimax(
         report("Enumerating", max(len(blocks) / max_blocks, narrow_steps / _MOST_NARROW_STEPS))
 
     largest = [columns for _, columns in sorted(blocks, key=lambda block: -block[0])[:keep]]
-    found_blocks = [Block(_unpacked(rows_of(columns)), np.flatnonzero(columns)) for columns in largest]
+    found_blocks = [MatrixBlock(_unpacked(rows_of(columns)), np.flatnonzero(columns)) for columns in largest]
     return Enumeration(found_blocks, len(blocks), not waiting)
 
 

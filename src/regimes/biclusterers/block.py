@@ -6,7 +6,7 @@ from regimes.runtime.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class MatrixBlock:
     """A bicluster of a matrix: rising row and column numbers."""
 
     rows: Ints

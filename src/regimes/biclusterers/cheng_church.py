@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from regimes.biclusterers.additive import Additive, Margin, mean_misfit
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.runtime.arrays import Floats, Ints
 
 # As published, multiple deletion leaves a side alone once it is this short.
@@ -49,7 +49,7 @@ class _Scored(NamedTuple):
 
 def cheng_church(
     matrix: Floats, delta: float | None = None, alpha: float = 1.5, addition: bool = True, as_biclust: bool = False
-) -> Iterator[Block]:
+) -> Iterator[MatrixBlock]:
     """Yield blocks of at least 2 × 2 with H ≤ `delta`, each from the rows that the earlier ones left.
 
     Multiple deletion takes out everything that fits more than `alpha` times worse than the block's H. With
@@ -69,7 +69,7 @@ def cheng_church(
             return
         if addition and (block is rough or not as_biclust):
             block = _add(block, np.flatnonzero(free), delta, rounding)
-        yield Block(block.fit.rows, block.fit.columns, block.residue)
+        yield MatrixBlock(block.fit.rows, block.fit.columns, block.residue)
         free[block.fit.rows] = False
         block = _Scored.of(by_column, np.flatnonzero(free), columns)
 

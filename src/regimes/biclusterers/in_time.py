@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.describe import ChannelSummaries, Describer, summarise_runs
 from regimes.engine.rows import Rows, offsets_of
 from regimes.results.regime import Episodes, Regime, Trait
 from regimes.runtime.arrays import Ints
 
 
-def as_regimes(blocks: Sequence[Block], recordings: Sequence[Rows], edges: Ints | None) -> list[Regime]:
+def as_regimes(blocks: Sequence[MatrixBlock], recordings: Sequence[Rows], edges: Ints | None) -> list[Regime]:
     """A regime for each block of the stacked recordings. With `edges`, a block's rows are the segments between them."""
     if not blocks:
         return []

@@ -7,28 +7,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.biclusterers.states import MISSING
 from regimes.runtime.arrays import Bools, Ints
 
 
 def xmotifs(
     states: Ints, rng: np.random.Generator, ns: int = 10, nd: int = 10, sd: int = 5, alpha: float = 0.05
-) -> Iterator[Block]:
+) -> Iterator[MatrixBlock]:
     """Yield blocks in which each row has one state in all the columns, each from the rows still free."""
     return _motifs(states, rng, ns, nd, sd, alpha, sample_rows=False)
 
 
 def quest(
     states: Ints, rng: np.random.Generator, ns: int = 10, nd: int = 10, sd: int = 5, alpha: float = 0.05
-) -> Iterator[Block]:
+) -> Iterator[MatrixBlock]:
     """Yield blocks in which each column has one state in all the rows, each from the rows still free."""
     return _motifs(states, rng, ns, nd, sd, alpha, sample_rows=True)
 
 
 def _motifs(
     states: Ints, rng: np.random.Generator, ns: int, nd: int, sd: int, alpha: float, sample_rows: bool
-) -> Iterator[Block]:
+) -> Iterator[MatrixBlock]:
     by_column = np.ascontiguousarray(states.T)
     free = np.arange(len(states))
     fewest_samples = alpha * states.shape[0 if sample_rows else 1]
@@ -37,7 +37,7 @@ def _motifs(
         if motif is None:
             return
         rows, columns = motif if sample_rows else motif[::-1]
-        yield Block(free[rows], columns)
+        yield MatrixBlock(free[rows], columns)
         left = np.delete(np.arange(len(free)), rows)
         free, by_column = free[left], by_column.take(left, axis=1)
 

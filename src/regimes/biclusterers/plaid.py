@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regimes.biclusterers.additive import Additive, mean_misfit
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.runtime.arrays import Floats, Ints
 
 _STARTING_ROUNDS = 5
@@ -19,7 +19,7 @@ _FEWEST_SHUFFLES = 3
 
 
 class _Layer(NamedTuple):
-    block: Block
+    block: MatrixBlock
     size: float
     """The sum of squares that it explains."""
 
@@ -31,7 +31,7 @@ def plaid(
     shuffles: int = 19,
     back_fits: int = 5,
     row_background: bool = True,
-) -> Iterator[Block]:
+) -> Iterator[MatrixBlock]:
     """Yield layers until one explains no more than a layer found in shuffled residuals.
 
     A row or column stays in a layer that explains at least `release` of its sum of squares.
@@ -44,7 +44,7 @@ def plaid(
 
     remove_background()
     rounding = 1e-20 * np.nansum(np.square(residuals))
-    layers: list[Block] = []
+    layers: list[MatrixBlock] = []
     while layer := _search(residuals, rng, release):
         by_chance = islice(_shuffles(residuals, row_effects, row_background, rng), shuffles)
         if layer.size <= rounding or not _beats(layer.size, by_chance, rng, release):
@@ -170,7 +170,7 @@ def _pruned(residuals: Floats, rows: Ints, columns: Ints, release: float) -> _La
         kept_columns = (columns_with.misfit < allowed * columns_without.misfit) & columns_with.is_covered(len(rows))
         if kept_rows.all() and kept_columns.all():
             size = (columns_without.misfit - columns_with.misfit) @ columns_with.counts
-            return _Layer(Block(rows, columns, mean_misfit(columns_with)), float(size))
+            return _Layer(MatrixBlock(rows, columns, mean_misfit(columns_with)), float(size))
         # Stray rows spoil every column's share, so the side with more members is cleaned first.
         if not kept_rows.all() and (len(rows) >= len(columns) or kept_columns.all()):
             rows = rows[kept_rows]

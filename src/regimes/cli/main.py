@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -64,6 +65,15 @@ def main() -> None:
         # Redirected on Windows, a stream has a code page, which lacks most characters.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    _end_tidily_on_signals()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _end_tidily_on_signals() -> None:
+    """Let `kill`, or a terminal that closes, unwind the program as Ctrl-C does, so that no scratch file stays."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Under nohup a hang-up is ignored. Otherwise it counts as SIGTERM, which the workbench's server also heeds.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))

@@ -14,6 +14,8 @@ from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 
 PAPER_PAIRS = 100
+GRID_MARGIN = 4
+"""How far a basis reaches beyond the sampled values, in σ."""
 
 # For values with a spread of 1: narrow enough to see a change of spread or shape alone.
 _SIGMA, _RIDGE = 0.5, 0.1
@@ -98,4 +100,4 @@ def _within_reach(sample: Floats, sigma: float) -> Floats:
 
 
 def _ends(sample: Floats, sigma: float) -> tuple[float, float]:
-    return float(sample.min() - 4 * sigma), float(sample.max() + 4 * sigma)
+    return float(sample.min() - GRID_MARGIN * sigma), float(sample.max() + GRID_MARGIN * sigma)

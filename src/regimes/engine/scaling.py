@@ -36,6 +36,12 @@ class RankScaling:
             knots[channel, : len(values)], scores[channel, : len(values)] = values, ranks
         return cls(knots, scores)
 
+    @property
+    def ranges(self) -> Floats:
+        """The lowest sampled value of each channel, and the highest. One knot lies beyond each."""
+        last = np.isfinite(self.knots).sum(1) - 2
+        return np.array([self.knots[:, 1], self.knots[np.arange(len(last)), last]])
+
     def apply(self, values: Floats) -> Floats:
         """Rows × channels in; channels × rows of float32 out."""
         scaled = np.empty(values.shape[::-1], dtype=np.float32)

@@ -1,5 +1,6 @@
 """What every estimator of regimes shares."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -15,6 +16,7 @@ from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNoteboo
 from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
 from regimes.models.matching import matched
+from regimes.models.unfamiliar import unassigned_share, unfamiliar_channels
 from regimes.presentation.breakdowns.days import days_table
 from regimes.presentation.breakdowns.power import power_table
 from regimes.presentation.breakdowns.set_aside import set_aside_table
@@ -76,6 +78,12 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
         self.own_finding_, self.naming_ = own, naming or Naming.unchanged(own)
         self.finding_ = self.naming_.applied(own)
         return self
+
+    @property
+    def is_edited_(self) -> bool:
+        """Whether regimes have been named or merged since the fit."""
+        check_is_fitted(self, "finding_")
+        return self.naming_ != Naming.unchanged(self.own_finding_)
 
     @property
     def regimes_(self) -> tuple[Regime, ...]:
@@ -215,6 +223,11 @@ class PredictingModel(Saved, RegimeModel):
         """The regimes' shares of each block between `edges`; NaN where a block fits none."""
 
     @property
+    def _fitted_ranges(self) -> Floats | None:
+        """The lowest and the highest value of each channel among the rows that were sampled for the fit."""
+        return None
+
+    @property
     def _finest_block(self) -> int:
         """The fewest rows whose mixture can be told."""
         return 1
@@ -224,9 +237,15 @@ class PredictingModel(Saved, RegimeModel):
         return self._applied(self._matched(X))
 
     def predict(self, X: Any) -> Ints | list[Ints]:
-        """The regime of each row of new data, or -1 where it resembles none."""
+        """The regime of each row of new data, or -1 where it resembles none.
+
+        If most rows resemble none, a warning names the channels that lie outside what was fitted.
+        """
         recordings = self._matched(X)
-        return labels_of(self._applied(recordings), input_rows(X, recordings))
+        finding = self._applied(recordings)
+        for message in finding.notes:
+            warnings.warn(message, stacklevel=2)
+        return labels_of(finding, input_rows(X, recordings))
 
     def drift(self, X: Any) -> Drift | list[Drift]:
         """The weights θ(t) of the regimes in `X`, in which a gradual passage from one to another shows as such."""
@@ -248,7 +267,15 @@ class PredictingModel(Saved, RegimeModel):
         return RegimeMonitor(self._outline, self._unedited._tracker(), self.naming_)
 
     def _applied(self, recordings: list[Recording]) -> Finding:
-        return self.naming_.applied(self._unedited._label(recordings))
+        finding = self.naming_.applied(self._unedited._label(recordings))
+        notes = list(finding.notes)
+        for index, recording in enumerate(recordings):
+            share = unassigned_share(finding, index)
+            ranges = self._fitted_ranges if share > 0.5 and finding.regimes else None
+            if ranges is not None and (why := unfamiliar_channels(recording, ranges)):
+                name = recording.name or (f"recording {index}" if len(recordings) > 1 else "the recording")
+                notes.append(f"{share:.0%} of {name} fits no regime: {why}")
+        return replace(finding, notes=tuple(notes))
 
     def _matched(self, X: Any) -> list[Recording]:
         """`X` as recordings with the fitted channels and rate."""

@@ -111,6 +111,10 @@ class BiclusTS(BiclusTSSettings, PredictingModel):
             raise RegimesError(f"Weights need regimes that were told by distribution, not by {self.description}.")
         return biclusts_live.mixtures(self.scanner_.encoder, self.prototypes_, self.background_, recording, edges)
 
+    @property
+    def _fitted_ranges(self) -> Floats:
+        return self.scanner_.sampled_ranges
+
     def _record(self) -> BiclusTSRecord:
         return BiclusTSRecord(
             ResultRecord.of(self.own_finding_, self.naming_),

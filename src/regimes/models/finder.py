@@ -93,6 +93,10 @@ class RegimeFinder(FinderSettings, PredictingModel):
         rule, targets = self._rule
         return _summed(mixtures(recording, rule, edges), targets)
 
+    @property
+    def _fitted_ranges(self) -> Floats:
+        return self.fitted_.rule.lens.encoder.ranks.ranges
+
     def _record(self) -> FinderRecord:
         return FinderRecord.of(ResultRecord.of(self.own_finding_, self.naming_), self.fitted_)
 

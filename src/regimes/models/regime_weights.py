@@ -20,7 +20,7 @@ from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
 _NOTABLE_SHARE = 0.02
-_BLOCKS_AN_EPISODE, _FEWEST_BLOCKS, _MOST_BLOCKS = 12, 64, 1024
+_BLOCKS_AN_EPISODE, _FEWEST_BLOCKS, _MOST_BLOCKS = 12, 64, 1 << 14
 _LEAST_VARIANCE = 1e-4
 
 

@@ -29,6 +29,7 @@ KINDS = {"RegimeFinder": "finder", "BiclusTS": "biclusts", "DriftModel": "drift"
 """The module of this package that has each estimator's `KIND`. It loads only when such a model is met."""
 
 _DOCUMENT, _ARRAYS = "model.json", "arrays.bin"
+_HEAD_BYTES = 30 + len(_DOCUMENT)
 _MAX_DIRECTORY_BYTES = 1 << 16
 _REUSE = 4
 """Arrays that are stored once and used in several places may come to this many times the limit."""
@@ -48,6 +49,8 @@ def write_model(path: str | os.PathLike[str], contents: Callable[[], SavedModel]
     target = Path(path).expanduser()
     if target.is_dir():
         raise RegimesError(f"{target} is a folder. Give the name of a file, such as {target / 'model.regimes'}.")
+    if _holds_other_data(target):
+        raise RegimesError(f"{target} is not a model file, and would be lost. Give another name, such as mine.regimes.")
     target = target.resolve() if target.is_symlink() else target
     try:
         members = _packed(contents())
@@ -82,17 +85,31 @@ def read_model(path: str | os.PathLike[str], build: Callable[[SavedModel], Model
         raise RegimesError(f"{path} is damaged or cut short ({cause}). Copy it again, or fit again.") from error
 
 
+def _starts_as_model(head: bytes) -> bool:
+    """The first member's name comes at a fixed place, which tells a model that was cut short from any other file."""
+    return b"PK\x03\x04".startswith(head[:4]) and _DOCUMENT.encode().startswith(head[30:_HEAD_BYTES])
+
+
+def _holds_other_data(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return path.exists()
+        with path.open("rb") as file:
+            return not _starts_as_model(file.read(_HEAD_BYTES))
+    except OSError as error:
+        raise RegimesError(f"Cannot write to {path}: {error.strerror}. Choose another place.") from error
+
+
 def _limits() -> dict[str, int]:
     return {_DOCUMENT: MAX_DOCUMENT_BYTES, _ARRAYS: MAX_ARRAY_BYTES}
 
 
 def _read(file: BinaryIO) -> SavedModel:
     foreign = RegimesError("is not a model file. `regimes find --out DIR` writes one, as DIR/model.regimes.")
-    # The first member's name comes at a fixed place, which tells a model that was cut short from any other file.
-    head = file.read(30 + len(_DOCUMENT))
-    require(len(head) > 30 or not b"PK\x03\x04".startswith(head[:4]), f"it has only {len(head)} bytes")
-    if head[:4] != b"PK\x03\x04" or not _DOCUMENT.encode().startswith(head[30:]):
+    head = file.read(_HEAD_BYTES)
+    if not _starts_as_model(head):
         raise foreign
+    require(len(head) > 30, f"it has only {len(head)} bytes")
     size = file.seek(0, os.SEEK_END)
     if size > sum(_limits().values()) + _MAX_DIRECTORY_BYTES:
         raise RegimesError(f"is too large for a model file: the limit is {sum(_limits().values()) >> 20} MB.")

@@ -13,7 +13,11 @@ _REORDERING = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` with Numba. Sums may be reordered, which lets them use vector instructions."""
+    """Compile `function` with Numba. Sums may be reordered, which lets them use vector instructions.
+
+    The cache watches only the kernel's own file. So a kernel takes another module's constants as arguments, and calls
+    only kernels of its own file. A change to the options here needs the caches deleted.
+    """
     compile_lazily = partial(numba.njit, function, nogil=True, fastmath=_REORDERING, error_model="numpy")
     try:
         return cast(Function, compile_lazily(cache=True))

@@ -58,38 +58,48 @@ class Setting:
             check_number(name, value, self.low, self.high)
 
 
-class Details(TypedDict, total=False):
+class SettingDetails(TypedDict, total=False):
     advanced: bool
     unset: str
     methods: tuple[str, ...]
 
 
 def count(
-    label: str, help: str, default: int | None = None, low: int = 1, high: float = math.inf, **more: Unpack[Details]
+    label: str,
+    help: str,
+    default: int | None = None,
+    low: int = 1,
+    high: float = math.inf,
+    **more: Unpack[SettingDetails],
 ) -> Any:
     return _declared(Setting("count", label, help, default, low=low, high=high, **more))
 
 
 def number(
-    label: str, help: str, default: float | None = None, low: float = 0, high: float = math.inf, **more: Unpack[Details]
+    label: str,
+    help: str,
+    default: float | None = None,
+    low: float = 0,
+    high: float = math.inf,
+    **more: Unpack[SettingDetails],
 ) -> Any:
     return _declared(Setting("number", label, help, default, low=low, high=high, **more))
 
 
-def length(label: str, help: str, default: Length | None = None, **more: Unpack[Details]) -> Any:
+def length(label: str, help: str, default: Length | None = None, **more: Unpack[SettingDetails]) -> Any:
     return _declared(Setting("length", label, f"{help} Give rows, or a duration such as 2s.", default, **more))
 
 
-def choice(label: str, help: str, choices: tuple[str, ...], **more: Unpack[Details]) -> Any:
+def choice(label: str, help: str, choices: tuple[str, ...], **more: Unpack[SettingDetails]) -> Any:
     """The first choice is the default."""
     return _declared(Setting("choice", label, help, choices[0], choices, **more))
 
 
-def switch(label: str, help: str, default: bool = False, **more: Unpack[Details]) -> Any:
+def switch(label: str, help: str, default: bool = False, **more: Unpack[SettingDetails]) -> Any:
     return _declared(Setting("switch", label, help, default, **more))
 
 
-def names(label: str, help: str, **more: Unpack[Details]) -> Any:
+def names(label: str, help: str, **more: Unpack[SettingDetails]) -> Any:
     """A list of columns, which the command and the workbench take as A,B."""
     return _declared(Setting("names", label, help, None, **more))
 
@@ -98,7 +108,7 @@ def seed(help: str) -> Any:
     return _declared(Setting("seed", "Seed", help, 0, advanced=True))
 
 
-def special(label: str, help: str, **more: Unpack[Details]) -> Any:
+def special(label: str, help: str, **more: Unpack[SettingDetails]) -> Any:
     return _declared(Setting("special", label, help, None, **more))
 
 

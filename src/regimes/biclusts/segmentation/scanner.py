@@ -67,6 +67,16 @@ class Scanner:
             noise = list(map(covariance_powers, scaled, bases))
         return cls(settled, ValueEncoder(fitted, bases), average, minimum, noise=tuple(noise))
 
+    @property
+    def sampled_ranges(self) -> Floats:
+        """The lowest value of each channel among those sampled for the calibration, and the highest."""
+        scaling = self.encoder.scaling
+        if isinstance(scaling, RankScaling):
+            return scaling.ranges
+        ends = np.array([(each.low, each.low + each.step * (each.table.shape[1] - 1)) for each in self.encoder.bases])
+        margins = calibration.GRID_MARGIN * np.array([channel.sigma for channel in self.channels])
+        return np.asarray(scaling.offset + scaling.unit * (ends.T + np.outer([1, -1], margins)))
+
     def segment(self, summarisers: Sequence[Summariser]) -> tuple[Self, list[Segmentation]]:
         """Each recording's segmentation, and this scanner with its ranges and thresholds."""
         windows = [channel.windows for channel in self.channels]

@@ -36,7 +36,7 @@ def edit(
     n_regimes
         Cut the default method's model into this many regimes, without the data; auto for its own choice.
     out
-        Write the changed model to this file.
+        Write the changed model to this file, which must be new or a model file.
     json
         Print one JSON document in place of the list.
     """
@@ -81,7 +81,6 @@ def edit(
 
 def _recut(fitted: "PredictingModel", count: str, *, edits: bool, in_place: bool) -> None:
     from regimes.models.finder import RegimeFinder
-    from regimes.results.naming import Naming
 
     if not isinstance(fitted, RegimeFinder):
         raise RegimesError("Only the default method's models can be recut. Use --merge, or fit again.")
@@ -89,9 +88,9 @@ def _recut(fitted: "PredictingModel", count: str, *, edits: bool, in_place: bool
         raise RegimesError("--n-regimes gives the regimes new ids. Run it first, then name or merge them.")
     if count != "auto" and not count.isdecimal():
         raise RegimesError(f"--n-regimes is a whole number or auto, not {count!r}.")
-    own, naming = fitted.own_finding_, fitted.naming_
+    was_edited = fitted.is_edited_
     fitted.recut(None if count == "auto" else int(count))
-    if in_place and naming != Naming.unchanged(own):
+    if in_place and was_edited:
         raise RegimesError("That would drop the model's names and merges. Give --out FILE for the recut model.")
     for remark in fitted.finding_.notes:
         note(remark)

@@ -64,7 +64,7 @@ class ViewEncoder:
         own = np.zeros((self.n_channels, n_blocks, VALUE_WIDTH + n_views * VIEW_WIDTH), dtype=np.float32)
         shared = np.zeros((len(self.pairs), n_blocks, n_views * PAIR_WIDTH), dtype=np.float32)
         stretches = np.concatenate([[0], chunk.gaps, [len(values)]]).astype(np.int64)
-        _add_values(scores, places, chunk.edges, own)
+        _add_values(scores, places, chunk.edges, FAR_SCORE, own)
         views = np.zeros((2, self.n_channels, 3, len(values)), dtype=np.float32)
         for index, dilation in enumerate(self.dilations):
             now, before = views[index % 2], views[1 - index % 2]
@@ -171,9 +171,9 @@ def slopes_and_bends(scores: Floats, stretches: Ints, dilation: int, views: Floa
 
 
 @kernel
-def _add_values(scores: Floats, places: Floats, edges: Ints, totals: Floats) -> None:
+def _add_values(scores: Floats, places: Floats, edges: Ints, far_score: float, totals: Floats) -> None:
     zero, one, two = np.float32(0), np.float32(1), np.float32(2)
-    far, third = np.float32(FAR_SCORE - 1e-3), np.float32(1 / FAR_SCORE)
+    far, third = np.float32(far_score - 1e-3), np.float32(1 / far_score)
     for channel in range(len(scores)):
         for block in range(len(edges) - 1):
             start, stop = edges[block], edges[block + 1]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.biclusterers.in_time import as_regimes
 from regimes.biclusterers.matrix import Matrix
 from regimes.models.base import RegimeModel
@@ -32,7 +32,7 @@ class ClassicalModel(ClassicalSettings, RegimeModel):
     """What to try when nothing is found."""
 
     @abstractmethod
-    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[MatrixBlock]:
         """The method's blocks, best first. It may add to `notes`."""
 
     def _recordings(self, X: Any) -> list[Recording]:

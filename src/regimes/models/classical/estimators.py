@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from regimes.biclusterers.bimax import bimax
-from regimes.biclusterers.block import Block
+from regimes.biclusterers.block import MatrixBlock
 from regimes.biclusterers.cheng_church import cheng_church
 from regimes.biclusterers.motifs import quest, xmotifs
 from regimes.biclusterers.plaid import plaid
@@ -39,7 +39,7 @@ class ChengChurch(ChengChurchSettings, ClassicalModel):
     method = "cheng-church"
     _cure = "Raise delta."
 
-    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[MatrixBlock]:
         return cheng_church(matrix, self.delta, self.alpha, self.addition, self.as_biclust)
 
 
@@ -69,7 +69,7 @@ class XMotifs(_MotifModel):
 
     method = "xmotifs"
 
-    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[MatrixBlock]:
         states = discretise(matrix, self.levels, self.binning)
         return xmotifs(states, self._rng(), self.ns, self.nd, self.sd, self.alpha)
 
@@ -97,7 +97,7 @@ class Quest(_MotifModel):
     method = "quest"
     fewest_channels = 1
 
-    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[MatrixBlock]:
         states = discretise(matrix, self.levels, self.binning)
         return quest(states, self._rng(), self.ns, self.nd, self.sd, self.alpha)
 
@@ -125,7 +125,7 @@ class Plaid(PlaidSettings, ClassicalModel):
     method = "plaid"
     _cure = "Lower release."
 
-    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[MatrixBlock]:
         return plaid(matrix, self._rng(), self.release, self.shuffles, self.back_fits, self.background == "both")
 
 
@@ -157,7 +157,7 @@ class Bimax(BimaxSettings, ClassicalModel):
         # In a matrix of zeros and ones, a constant column of ones belongs to every block.
         return zeros_and_ones(X) or super()._recordings(X)
 
-    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[Block]:
+    def _blocks(self, matrix: Floats, notes: list[str]) -> Iterable[MatrixBlock]:
         cap = max(self.max_blocks, self.max_regimes)
         found = bimax(binarise(matrix, self.quantile), self.min_rows, self.min_channels, cap, self.max_regimes)
         if not found.complete:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import numpy as np
@@ -19,6 +18,7 @@ from regimes.recording.formats.companions import HEADER_SUFFIXES
 from regimes.recording.formats.excel import is_rival
 from regimes.recording.options import Options, option
 from regimes.runtime.errors import RegimesError, did_you_mean
+from regimes.runtime.scratch_folders import ScratchFolder
 
 MAX_MEMBERS = 10_000
 MAX_UNPACKED = 1 << 30
@@ -53,7 +53,7 @@ def read_archive(file: BinaryIO, options: Options, read_member: Callable[[Path, 
     )
     tables: dict[str, Table] = {}
     failures: dict[str, RegimesError] = {}
-    with TemporaryDirectory(prefix="regimes-") as folder:
+    with ScratchFolder() as folder:
         unpacked = {name: Path(archive.extract(name, folder)) for name in members if headers}
         for group in groups:
             parts = {}

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regimes.runtime.errors import RegimesError
+from regimes.runtime.scratch_folders import ScratchFolder
 
 _ALIGNMENT = 64
 
@@ -48,15 +49,14 @@ class Scratch:
     """Private files that last as long as this object."""
 
     def __init__(self) -> None:
-        self._folder: Path | None = None
+        self._folder: ScratchFolder | None = None
         self._numbers, self._lock = count(), Lock()
 
     def new_path(self) -> Path:
         with self._lock, writing_scratch():
             if self._folder is None:
-                self._folder = Path(tempfile.mkdtemp(prefix="regimes-", dir=scratch_folder()))
-                weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-            return self._folder / str(next(self._numbers))
+                self._folder = ScratchFolder(scratch_folder())
+            return self._folder.path / str(next(self._numbers))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scratch, ()
