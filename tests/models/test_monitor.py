@@ -7,9 +7,10 @@ import pytest
 
 import regimes
 from regimes import RegimesError
+from regimes.biclusts.segmentation.live_scan import LiveScan
+from regimes.density.summaries import Summariser
 from regimes.density.views import lagged
 from regimes.engine.passes import block_sums, grid_edges
-from regimes.live import biclusts as biclusts_live
 from regimes.live.monitor import RegimeMonitor
 from regimes.live.tracking import BlockTracker, LastingTracker
 
@@ -177,30 +178,43 @@ def test_min_duration_holds_live(ride):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"overlap": True}, {"scan": "paper"}, {"min_duration": 250, "threshold": 0.1}, {"scaling": "minmax"}],
+    [
+        {},
+        {"scan": "paper"},
+        {"min_duration": 250, "threshold": 0.1},
+        {"scaling": "minmax"},
+        {"combine": "average"},
+        {"per_channel": {"x1": {"window": 101, "jump": 33}}},
+    ],
     ids=str,
 )
-def test_biclusts_gives_the_same_events_from_blocks_as_from_rows(settings, monkeypatch):
+def test_the_live_scan_segments_the_latest_rows_as_a_pass_over_them_does(settings):
     first, new = np.array_split(regimes.simulate.planted(6, 3, 40, seed=5).recording.values, 2)
-    model = regimes.BiclusTS(120, 40, **{"threshold": 0.4, "delta": 0.03, **settings}).fit(first)
+    scanner = regimes.BiclusTS(120, 40, **settings).fit(first).scanner_
     new = new[:8000].copy()
     new[1000:1300, 2], new[5000:5500, 0], new[6000:6400] = np.nan, 1e3, np.nan
-    quick = model._tracker()
-    assert isinstance(quick, BlockTracker)
-    blocks = quick._labeller._segments
-    monkeypatch.setattr(biclusts_live, "common_block", lambda *_: None)
-    slow = model._tracker()
-    slow._step, slow._margin, slow._wait = (40 * each for each in (blocks._step, blocks._margin, blocks._wait))
-    events = [followed(RegimeMonitor(model._outline, each, model.naming_), new, 700) for each in (quick, slow)]
-    assert events[0] == events[1]
-    assert len(events[0]) > 5
+    scan = LiveScan(scanner)
+    for start, stop in [(0, 1500), (0, 3001), (1320, 5555), (3960, 8000), (5280, 8000)]:
+        summariser = Summariser(regimes.Recording(new[start:stop]), scanner.encoder)
+        edges = np.r_[0, scanner.segment([summariser])[1][0].boundaries, stop - start]
+        live = scan(new[start:stop], start)
+        assert live.edges.tolist() == (start + edges).tolist()
+        np.testing.assert_allclose(live.means, summariser.over(edges).means, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"description": "mean"}, {"description": "polynomial"}, {"overlap": True}], ids=str
+)
+def test_other_descriptions_and_overlaps_are_labelled_live_as_by_predict(settings):
+    first, new = np.array_split(regimes.simulate.planted(6, 3, 40, seed=5).recording.values, 2)
+    model = regimes.BiclusTS(120, 40, **settings).fit(first)
+    assert np.mean(labels_from(followed(model.monitor(), new, 700), len(new)) == model.predict(new)) >= 0.95
 
 
 @pytest.mark.parametrize(("window", "jump"), [(100, 33), (101, 34), (125, 42)])
 def test_windows_that_are_no_whole_jumps_give_the_labels_of_predict(window, jump):
     first, new = np.array_split(regimes.simulate.planted(6, 3, 40, seed=5).recording.values, 2)
     model = regimes.BiclusTS(window, jump, threshold=0.4, delta=0.03).fit(first)
-    assert isinstance(model._tracker(), BlockTracker)
     events = followed(model.monitor(), new, 1000)
     assert events == followed(model.monitor(), new, 7)
     assert np.mean(labels_from(events, len(new)) == model.predict(new)) >= 0.99

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from regimes.alarms.baseline import SPANS, VIEWS, Baseline, averaged, departures, unskewed
-from regimes.engine.passes import Chunk, map_chunks
+from regimes.engine.buffering import BlockBuffer
+from regimes.engine.passes import map_chunks
 from regimes.engine.rows import Rows
 from regimes.results.drift import Alarm
 from regimes.runtime.arrays import Floats
@@ -36,24 +37,12 @@ class Watcher:
         self._raised: Alarm | None = None
         self._bar = 1.0
         self._calm_since = 0
-        self._held = np.zeros((0, len(baseline.channels)))
-        self._n_history = 0
-        self._gaps = np.zeros(0, dtype=np.int64)
+        self._buffer = BlockBuffer(baseline.block, baseline.reader.history)
 
     def update(self, rows: Floats, *, after_gap: bool = False) -> list[Alarm]:
         """Take rows × channels, in the baseline's order and NaN where missing. Returns the alarms that they raise."""
-        reader, block = self._baseline.reader, self._baseline.block
-        if after_gap:
-            self._gaps = np.union1d(self._gaps, [len(self._held)])
-        self._held = np.concatenate([self._held, np.where(np.isinf(rows), np.nan, rows)])
-        edges = np.arange(self._n_history, len(self._held) + 1, block)
-        if len(edges) < 2:
-            return []
-        alarms = self._absorb(*reader(self._held[: edges[-1]], Chunk(0, edges, self._gaps[self._gaps < edges[-1]])))
-        dropped = max(int(edges[-1]) - reader.history, 0)
-        self._held, self._n_history = self._held[dropped:].copy(), int(edges[-1]) - dropped
-        self._gaps = self._gaps[self._gaps > dropped] - dropped
-        return alarms
+        blocks = self._buffer.push(np.where(np.isinf(rows), np.nan, rows), after_gap=after_gap)
+        return [] if blocks is None else self._absorb(*self._baseline.reader(*blocks))
 
     def scan(self, recording: Rows) -> list[Alarm]:
         """The alarms of a whole recording from row `start` on, as `update` would raise them."""

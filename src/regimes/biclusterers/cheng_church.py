@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from regimes.biclusterers.additive import Additive, Margin, mean_misfit
+from regimes.biclusterers.additive import Additive, Margin
 from regimes.biclusterers.block import MatrixBlock
 from regimes.runtime.arrays import Floats, Ints
 
@@ -29,6 +29,8 @@ class _Scored(NamedTuple):
         while True:
             fit = Additive.fit(by_column, rows, columns)
             row_margin, column_margin = fit.margins()
+            if min(len(rows), len(columns)) >= 2 and column_margin.counts.min() == len(rows):
+                return cls(fit, row_margin, column_margin, row_margin.overall)
             if (empty := row_margin.counts < 2).any():
                 rows = rows[~empty]
             elif not (covered := column_margin.is_covered(len(rows))).all():
@@ -36,7 +38,7 @@ class _Scored(NamedTuple):
             elif not (covered := row_margin.is_covered(len(columns))).all():
                 rows = rows[covered]
             else:
-                return cls(fit, row_margin, column_margin, mean_misfit(row_margin))
+                return cls(fit, row_margin, column_margin, row_margin.overall)
 
     @property
     def area(self) -> int:
@@ -78,10 +80,10 @@ def _delete_many(block: _Scored, delta: float, alpha: float) -> _Scored:
     while block.residue > delta:
         before = block
         kept = block.by_row.misfit <= alpha * block.residue
-        if len(kept) > MULTIPLE_ABOVE and 2 <= kept.sum() < len(kept):
-            block = block.keeping(rows=block.fit.rows[kept])
+        if len(kept) > MULTIPLE_ABOVE and 2 <= np.count_nonzero(kept) < len(kept):
+            block = block.keeping(rows=block.fit.rows.compress(kept))
         kept = block.by_column.misfit <= alpha * block.residue
-        if len(kept) > MULTIPLE_ABOVE and 2 <= kept.sum() < len(kept):
+        if len(kept) > MULTIPLE_ABOVE and 2 <= np.count_nonzero(kept) < len(kept):
             block = block.keeping(columns=block.fit.columns[kept])
         if block is before:
             break

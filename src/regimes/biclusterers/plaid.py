@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.biclusterers.additive import Additive, mean_misfit
+from regimes.biclusterers.additive import Additive
 from regimes.biclusterers.block import MatrixBlock
 from regimes.runtime.arrays import Floats, Ints
 
@@ -170,7 +170,7 @@ def _pruned(residuals: Floats, rows: Ints, columns: Ints, release: float) -> _La
         kept_columns = (columns_with.misfit < allowed * columns_without.misfit) & columns_with.is_covered(len(rows))
         if kept_rows.all() and kept_columns.all():
             size = (columns_without.misfit - columns_with.misfit) @ columns_with.counts
-            return _Layer(MatrixBlock(rows, columns, mean_misfit(columns_with)), float(size))
+            return _Layer(MatrixBlock(rows, columns, columns_with.overall), float(size))
         # Stray rows spoil every column's share, so the side with more members is cleaned first.
         if not kept_rows.all() and (len(rows) >= len(columns) or kept_columns.all()):
             rows = rows[kept_rows]

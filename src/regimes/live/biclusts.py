@@ -1,19 +1,21 @@
 """What a fitted BiclusTS needs beyond labelling whole recordings: a live tracker, and its regimes' shares."""
 
-import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from regimes.biclusts.biclustering.coherence import Described
+from regimes.biclusts.biclustering.descriptions import describe
 from regimes.biclusts.biclustering.matching import Matcher
 from regimes.biclusts.biclustering.segments import Prototype, Segments
-from regimes.biclusts.segmentation.blocks import BlockScanner, common_block
+from regimes.biclusts.segmentation.live_scan import LiveScan
 from regimes.biclusts.segmentation.scanner import Scanner
-from regimes.density.summaries import Summariser, ValueEncoder
+from regimes.density.summaries import Summaries, Summariser, ValueEncoder
 from regimes.engine.sampling import spread_rows, take_rows
-from regimes.live.tracking import BlockTracker, SegmentLabeller, SegmentTracker, Tracker
+from regimes.live.tracking import SegmentTracker, Tracker
 from regimes.recording import Recording
-from regimes.results.finding import UNASSIGNED, Finding
+from regimes.results.finding import Finding
 from regimes.results.segmentation import Segmentation
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -43,33 +45,31 @@ def classified(
 def tracker(scanner: Scanner, known: Sequence[Prototype], description: str, overlap: bool, fitted: Finding) -> Tracker:
     """It waits about as long as the fitted segments lasted, since a part of one is too noisy for a regime's radius."""
 
-    def label(values: Floats) -> tuple[Ints, Ints]:
-        segments, members, _ = classified(scanner, known, description, overlap, [Recording(values)])
-        labels = np.full(len(segments.spans), UNASSIGNED)
-        for regime in sorted(members, reverse=True):
-            labels[members[regime]] = regime
-        return np.append(segments.spans[:, 0], len(values)), labels
+    matcher = Matcher(known, overlap, len(scanner.channels))
+
+    def label(scan: LiveScan, values: Floats, first: int, unsettled: int) -> tuple[Ints, Ints]:
+        segments = scan(values, first)
+        settled = int(segments.edges.searchsorted(unsettled, side="right")) - 1
+        segments = Summaries(segments.edges[settled:], segments.totals[settled:])
+        if description == "distribution":
+            described = Described(segments.means, segments.counts)
+        else:
+            start = int(segments.edges[0])
+            rows = Recording(values[start - first :])
+            described = describe(description, rows, scanner.encoder.scaling, segments.edges - start)
+        out_of_range = np.asarray(segments.out_of_range.any(1))
+        return segments.edges, matcher.labels(described.vectors, described.weights, out_of_range)
 
     windows = {channel.windows for channel in scanner.channels}
     longest = max(each.length for each in windows)
     margin = max(each.length + each.shift + 2 * each.jump for each in windows) + scanner.minimum
-    grid = math.lcm(*(each.jump for each in windows))
     pairs = zip(fitted.segmentations, fitted.outlines, strict=True)
     lengths = np.concatenate([np.diff(np.r_[0, cut.boundaries, outline.n_rows]) for cut, outline in pairs])
     wait = margin + min(int(np.quantile(lengths, 0.9)), _LONGEST_WAIT * longest)
-    grid = grid if grid <= wait else max(each.jump for each in windows)
-    spans = {"grid": grid, "step": wait // 2, "margin": margin, "wait": wait}
-    if description != "distribution" or (block := common_block(scanner)) is None:
-        return SegmentTracker(label, **spans)
-    in_blocks = {name: -(-rows // block) for name, rows in spans.items()}
-    scan, matcher = BlockScanner(scanner, block), Matcher(known, overlap, len(scanner.channels))
-
-    def label_blocks(totals: Floats) -> tuple[Ints, Ints]:
-        segments = scan(totals)
-        labels = matcher.labels(segments.means, segments.counts, np.asarray(segments.out_of_range.any(1)))
-        return (segments.edges + (block - 1) // 2) // block, labels
-
-    return BlockTracker(scan.encoder, block, SegmentLabeller(SegmentTracker(label_blocks, **in_blocks)))
+    grid = max(each.jump for each in windows)
+    return SegmentTracker(
+        lambda: partial(label, LiveScan(scanner)), grid=grid, step=wait // 2, margin=margin, wait=wait
+    )
 
 
 def mixtures(

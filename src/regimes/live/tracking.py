@@ -1,10 +1,11 @@
 """Live labelling: rows in, and the labels of earlier rows out, by the code that labels whole recordings."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from regimes.engine.buffering import BlockBuffer
 from regimes.engine.passes import Chunk, Encoder
 from regimes.results.finding import UNASSIGNED
 from regimes.runtime.arrays import Floats, Ints
@@ -48,41 +49,23 @@ class Labeller(Protocol):
 class BlockTracker:
     """Cuts the rows into the blocks of a batch pass, and hands their summaries to a labeller."""
 
-    _held: Floats
-    _first: int
-    """The row at which `_held` starts."""
-    _n_history: int
-
     def __init__(self, encoder: Encoder, block: int, labeller: Labeller) -> None:
+        ahead: int = getattr(encoder, "ahead", 0)
         self._encoder, self._block, self._labeller = encoder, block, labeller
-        self._ahead: int = getattr(encoder, "ahead", 0)
-        self.delay = (labeller.delay + 1) * block + self._ahead - 1
-        self._restart()
+        self._buffer = BlockBuffer(block, encoder.history, ahead)
+        self._n_settled = 0
+        self.delay = (labeller.delay + 1) * block + ahead - 1
 
     def push(self, values: Floats) -> Settled:
-        self._held = np.concatenate([self._held, values]) if len(self._held) else values
-        edges = np.arange(self._n_history, len(self._held) - self._ahead + 1, self._block)
-        labels = self._label(edges)
-        self._held = self._held.copy()  # the caller may reuse its array
-        return self._settled(labels)
+        return self._settled(self._label(self._buffer.push(values)))
 
     def flush(self) -> Settled:
-        edges = np.append(np.arange(self._n_history, len(self._held), self._block), len(self._held))
-        settled = self._settled(np.concatenate([self._label(edges), self._labeller.flush()]))
-        self._restart()
+        settled = self._settled(np.concatenate([self._label(self._buffer.flush()), self._labeller.flush()]))
+        self._n_settled = 0
         return settled
 
-    def _restart(self) -> None:
-        self._held = np.empty((0, 0))
-        self._first = self._n_history = self._n_settled = 0
-
-    def _label(self, edges: Ints) -> Ints:
-        if len(edges) < 2:
-            return _NONE
-        totals = self._encoder(self._held[: edges[-1] + self._ahead], Chunk(self._first, edges, _NONE))
-        dropped = max(int(edges[-1]) - self._encoder.history, 0)
-        self._held, self._first, self._n_history = self._held[dropped:], self._first + dropped, int(edges[-1]) - dropped
-        return self._labeller.push(totals)
+    def _label(self, blocks: tuple[Floats, Chunk] | None) -> Ints:
+        return _NONE if blocks is None else self._labeller.push(self._encoder(*blocks))
 
     def _settled(self, labels: Ints) -> Settled:
         first, self._n_settled = self._n_settled, self._n_settled + len(labels)
@@ -122,10 +105,17 @@ class LastingTracker:
         return Settled(starts[own], np.where(lasted, labels, UNASSIGNED)[own])
 
 
+SegmentLabeller: TypeAlias = Callable[[Floats, int, int], tuple[Ints, Ints]]
+"""Takes the latest rows, the number of their first, and that of the first which is not settled.
+
+Returns the edges and the labels of the segments, from the one that holds that row on.
+"""
+
+
 class SegmentTracker:
     """For a method that labels whole segments: every `step` rows, run it on the latest rows.
 
-    `label(values)` gives the edges of the segments and their labels. A segment is settled once it has ended at least
+    `new_labeller()` makes a `SegmentLabeller` for each stretch. A segment is settled once it has ended at least
     `margin` rows ago. One that goes on is settled up to `wait` rows ago, by the rows that it has so far.
     """
 
@@ -133,11 +123,13 @@ class SegmentTracker:
     _first: int
     """The row at which `_pieces` start."""
     _n_rows: int
+    _label: SegmentLabeller
 
     def __init__(
-        self, label: Callable[[Floats], tuple[Ints, Ints]], *, grid: int, step: int, margin: int, wait: int
+        self, new_labeller: Callable[[], SegmentLabeller], *, grid: int, step: int, margin: int, wait: int
     ) -> None:
-        self._label, self._grid, self._step, self._margin, self._wait = label, grid, step, margin, wait
+        self._new_labeller = new_labeller
+        self._grid, self._step, self._margin, self._wait = grid, step, margin, wait
         self.delay = wait + step - 1
         self._restart()
 
@@ -153,46 +145,18 @@ class SegmentTracker:
         self._restart()
         return settled
 
-    @property
-    def n_unsettled(self) -> int:
-        return self._n_rows - self._n_settled
-
     def _restart(self) -> None:
-        self._pieces = []
+        self._pieces, self._label = [], self._new_labeller()
         self._first = self._n_rows = self._n_settled = 0
 
     def _settle(self, stop: int, ended: bool) -> Settled:
         held = np.concatenate(self._pieces) if len(self._pieces) > 1 else self._pieces[0]
-        edges, labels = self._label(held[: stop - self._first])
-        starts = edges[:-1] + self._first
+        edges, labels = self._label(held[: stop - self._first], self._first, self._n_settled)
+        starts = edges[:-1]
         firm = int(starts[starts <= stop - self._margin].max(initial=self._first))
         since, until = self._n_settled, stop if ended else max(firm, stop - self._wait, self._n_settled)
-        new = (edges[1:] + self._first > since) & (starts < until) & (until > since)
+        new = (starts < until) & (until > since)
         # Keep the open segment, and enough before it to find its boundary again, on the scan's own grid.
         keep = max(max(firm - self._margin, stop - 3 * self._wait) // self._grid * self._grid, self._first)
         self._pieces, self._first, self._n_settled = [held[keep - self._first :]], keep, until
         return Settled(np.maximum(starts[new], since), labels[new])
-
-
-class SegmentLabeller:
-    """A `SegmentTracker` whose rows are the totals of blocks, so that each row is summarised only once."""
-
-    def __init__(self, segments: SegmentTracker) -> None:
-        self._segments, self.delay = segments, segments.delay
-
-    def push(self, totals: Floats) -> Ints:
-        waiting = self._segments.n_unsettled + len(totals)
-        settled = self._segments.push(totals)
-        return _each(settled, waiting - self._segments.n_unsettled)
-
-    def flush(self) -> Ints:
-        waiting = self._segments.n_unsettled
-        return _each(self._segments.flush(), waiting)
-
-
-def _each(settled: Settled, count: int) -> Ints:
-    """A label for each of the `count` rows that were settled."""
-    if not count:
-        return _NONE
-    runs: Ints = settled.starts.searchsorted(np.arange(count) + settled.starts[0], side="right") - 1
-    return settled.labels[runs]

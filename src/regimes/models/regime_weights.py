@@ -15,6 +15,7 @@ from regimes.engine.source import Span
 from regimes.recording import Recording
 from regimes.results.drift import Drift, Source, Weights
 from regimes.results.finding import Finding
+from regimes.results.naming import summed_by_target
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
@@ -36,7 +37,7 @@ def regime_drift(
     n_rows, breaks = recording.n_rows, weight_grid(recording.n_rows, recording.gaps)[1]
     block = max(min(int(usual) // _BLOCKS_AN_EPISODE, n_rows // _FEWEST_BLOCKS), -(-n_rows // _MOST_BLOCKS), finest)
     edges = grid_edges([Span(*span) for span in pairwise([0, *breaks.tolist(), n_rows])], block)
-    shares = mixtures(edges) @ np.equal.outer(targets, range(len(finding.regimes)))
+    shares = summed_by_target(mixtures(edges), targets)
     known = ~np.isnan(shares[:, 0])
     if not known.any():
         raise RegimesError(f"Nothing in {recording.name or 'the recording'} fits a regime, so there are no weights.")

@@ -81,11 +81,15 @@ class Naming:
 
     def summed(self, own: Floats) -> Floats:
         """Probabilities, rows × own regimes, as rows × the user's. Any further columns follow unchanged."""
-        count = len(self.targets)
-        if len(self.names) == count:
+        if len(self.names) == len(self.targets):
             return own
-        members = np.equal.outer(self.targets, np.arange(len(self.names))).astype(own.dtype)
-        return np.hstack([own[:, :count] @ members, own[:, count:]])
+        further = range(len(self.names), len(self.names) + own.shape[1] - len(self.targets))
+        return summed_by_target(own, [*self.targets, *further])
+
+
+def summed_by_target(columns: Floats, targets: Sequence[int] | Ints) -> Floats:
+    """A column for each target from 0 to the highest, which is the sum of the `columns` that have that target."""
+    return np.asarray(columns @ np.equal.outer(targets, range(max(targets) + 1)).astype(columns.dtype))
 
 
 def _checked(name: object) -> str | None:

@@ -104,10 +104,14 @@ def forget_sparse(scores: Floats, counts: Floats, length: int) -> None:
 
 
 def averaged(curves: Sequence[ChannelScores]) -> ChannelScores:
-    """The mean of curves on one grid, over the channels that have a score."""
-    scores = np.array([curve.scores for curve in curves])
-    known = np.isfinite(scores).sum(0)
-    return curves[0]._replace(scores=np.where(known > 0, np.nansum(scores, 0) / np.maximum(known, 1), np.nan))
+    """The mean of curves on one grid."""
+    return curves[0]._replace(scores=mean_scores(np.array([curve.scores for curve in curves])))
+
+
+def mean_scores(scores: Floats) -> Floats:
+    """The mean of channels × pairs, over the channels that have a score."""
+    known = np.isfinite(scores).sum(0, dtype=scores.dtype)
+    return np.where(known > 0, np.nansum(scores, 0) / np.maximum(known, 1), np.nan)
 
 
 def score_range(scores: Floats) -> tuple[float, float]:
