@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint docs clean
 
 demo: .venv/.product
 	$(BIN)/regimes demo
@@ -15,8 +15,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/.dev
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs/site --doctree-dir build/doctrees . build/site
+	@echo Open build/site/index.html
+
 clean:
-	rm -rf .venv regimes-demo
+	rm -rf .venv build regimes-demo
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -30,9 +30,9 @@ COMMANDS = (
 )
 
 
-def run(arguments: Sequence[str]) -> int:
-    """Run one command line, and return its exit status."""
-    application = App(
+def application() -> App:
+    """The parser, with every command."""
+    app = App(
         name="regimes",
         help="Find the recurring regimes in a multichannel recording, and the drift between them.",
         default_parameter=Parameter(negative=()),
@@ -40,9 +40,14 @@ def run(arguments: Sequence[str]) -> int:
         result_action="return_value",
     )
     for position, name in enumerate(COMMANDS):
-        application.command(getattr(import_module(f"regimes.cli.commands.{name}"), name), sort_key=position)
+        app.command(getattr(import_module(f"regimes.cli.commands.{name}"), name), sort_key=position)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
     try:
-        return int(application(arguments, exit_on_error=False, print_error=False) or 0)
+        return int(application()(arguments, exit_on_error=False, print_error=False) or 0)
     except UnusedCliTokensError as error:
         extra = " ".join(error.unused_tokens or ())
         complain(f"{extra} is one argument too many. Write a list as A,B; only find and apply take several files.")

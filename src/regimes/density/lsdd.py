@@ -13,10 +13,25 @@ FOLDS = 5
 
 
 def lsdd(a: ArrayLike, b: ArrayLike, sigma: float | None = None, ridge: float | None = None) -> float:
-    """The squared L2 distance between the densities of two samples, as given and without scaling.
+    """The squared L2 distance between the densities of two samples, by the least-squares density difference.
 
-    Missing values are skipped. `sigma` or `ridge`, where not given, is chosen by 5-fold cross-validation over the
-    paper's grids, which suit values with a spread near 1.
+    Parameters
+    ----------
+    a, b : array-like
+        Two samples of one channel, taken as given and without scaling. Missing values are skipped.
+    sigma, ridge : float, optional
+        The kernel's width, and the regularisation. One that is not given is chosen by 5-fold cross-validation over the
+        paper's grids, which suit values with a spread near 1.
+
+    Returns
+    -------
+    float
+        The estimate, which is near 0 for two samples of one distribution.
+
+    Examples
+    --------
+    >>> round(lsdd([0.1, 0.2, 0.3, 0.4, 0.5], [0.4, 0.6, 0.7, 0.9], sigma=0.25, ridge=0.001), 4)
+    1.9947
     """
     check_kernel(sigma, ridge)
     needed = FOLDS if sigma is None or ridge is None else 1

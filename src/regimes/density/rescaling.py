@@ -14,7 +14,25 @@ RESCALINGS = ("zscore", "minmax", "robust")
 
 
 def rescale(recording: SomeRows, scaling: str = "zscore") -> SomeRows:
-    """Each channel as "zscore"s, from 0 to 1 ("minmax"), or as normal scores of its ranks ("robust"). Units go."""
+    """Put every channel on one scale.
+
+    Parameters
+    ----------
+    recording : Recording
+    scaling : {"zscore", "minmax", "robust"}
+        z-scores, values from 0 to 1, or the normal scores of the ranks, which spikes cannot flatten.
+
+    Returns
+    -------
+    Recording
+        A copy in memory, whose channels have no units.
+
+    Examples
+    --------
+    >>> import regimes
+    >>> rescale(regimes.Recording([10.0, 20.0, 30.0]), "minmax").values.ravel().tolist()
+    [0.0, 0.5, 1.0]
+    """
     check_choice("scaling", scaling, RESCALINGS)
     scale = fit_scaling(scaling, [recording], sample_values([recording]))
     scaled = copy(recording)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import entropy, hypergeom
+from scipy.special import betaln, entr
 
 from regimes.metrics.pairing import Pairing
 from regimes.runtime.arrays import Ints
@@ -13,6 +13,8 @@ from regimes.runtime.errors import check_count
 
 @dataclass(frozen=True)
 class Scores:
+    """What `score` returns: the value of each of the four functions, and what they were measured on."""
+
     ari: float
     ami: float
     covering: float
@@ -24,29 +26,123 @@ class Scores:
 
 
 def score(truth: Any, labels: Any, tolerance: int | None = None) -> Scores:
-    """All four scores."""
+    """All four scores.
+
+    Parameters
+    ----------
+    truth : array-like
+        Your own label for each row, numbers or text. Rows with -1 or nothing are left out.
+    labels : array-like
+        The regime of each row, as in `labels_`.
+    tolerance : int, optional
+        The rows by which a boundary may be off; by default 1% of the scored rows.
+
+    Returns
+    -------
+    Scores
+        With `ari`, `ami`, `covering` and `boundary_f1`.
+
+    Examples
+    --------
+    >>> score(["rest", "rest", "run", "run"], [1, 1, 0, 0]).ari
+    1.0
+    """
     pairing = Pairing.of(truth, labels)
     sizes, edges, reach = pairing.sizes(), pairing.edges(), _tolerance(tolerance, pairing.n_rows)
     return Scores(_ari(*sizes), _ami(*sizes), _covering(*edges), _f1(*edges, reach), reach, pairing.n_rows)
 
 
 def ari(truth: Any, labels: Any) -> float:
-    """The adjusted Rand index: 1 for the same grouping under any names, and about 0 for chance."""
+    """The adjusted Rand index.
+
+    Parameters
+    ----------
+    truth : array-like
+        Your own label for each row, numbers or text. Rows with -1 or nothing are left out.
+    labels : array-like
+        The regime of each row, as in `labels_`.
+
+    Returns
+    -------
+    float
+        1 for the same grouping under any names, and about 0 for chance.
+
+    Examples
+    --------
+    >>> ari(["rest", "rest", "run", "run"], [1, 1, 0, 0])
+    1.0
+    """
     return _ari(*Pairing.of(truth, labels).sizes())
 
 
 def ami(truth: Any, labels: Any) -> float:
-    """The adjusted mutual information, which weighs small regimes more than the ARI does."""
+    """The adjusted mutual information, which weighs small regimes more than the ARI does.
+
+    Parameters
+    ----------
+    truth : array-like
+        Your own label for each row, numbers or text. Rows with -1 or nothing are left out.
+    labels : array-like
+        The regime of each row, as in `labels_`.
+
+    Returns
+    -------
+    float
+        1 for the same grouping under any names, and about 0 for chance.
+
+    Examples
+    --------
+    >>> round(ami([0, 0, 0, 1, 1, 1], [0, 0, 1, 1, 2, 2]), 2)
+    0.3
+    """
     return _ami(*Pairing.of(truth, labels).sizes())
 
 
 def covering(truth: Any, labels: Any) -> float:
-    """Each true segment's best Jaccard overlap with a found one, averaged by length. A segment is a run of a label."""
+    """Each true segment's best Jaccard overlap with a found one, averaged by length. A segment is a run of a label.
+
+    Parameters
+    ----------
+    truth : array-like
+        Your own label for each row, numbers or text. Rows with -1 or nothing are left out.
+    labels : array-like
+        The regime of each row, as in `labels_`.
+
+    Returns
+    -------
+    float
+        From 0 to 1, which is for the same segments.
+
+    Examples
+    --------
+    >>> covering([0, 0, 1, 1], [0, 0, 0, 0])
+    0.5
+    """
     return _covering(*Pairing.of(truth, labels).edges())
 
 
 def boundary_f1(truth: Any, labels: Any, tolerance: int | None = None) -> float:
-    """F1 of the changes of label, matched one to one within `tolerance` rows: by default 1% of the scored rows."""
+    """The F1 score of the changes of label, matched one to one.
+
+    Parameters
+    ----------
+    truth : array-like
+        Your own label for each row, numbers or text. Rows with -1 or nothing are left out.
+    labels : array-like
+        The regime of each row, as in `labels_`.
+    tolerance : int, optional
+        The rows by which a boundary may be off; by default 1% of the scored rows.
+
+    Returns
+    -------
+    float
+        From 0 to 1, which is for no boundary missed and none added.
+
+    Examples
+    --------
+    >>> boundary_f1([0, 0, 1, 1, 1], [0, 0, 0, 1, 1], tolerance=1)
+    1.0
+    """
     pairing = Pairing.of(truth, labels)
     return _f1(*pairing.edges(), _tolerance(tolerance, pairing.n_rows))
 
@@ -66,8 +162,18 @@ def _ami(true: Ints, found: Ints, both: Ints) -> float:
         return 1.0
     if min(len(true), len(found)) == 1:
         return 0.0
-    apart, by_chance = entropy(true) + entropy(found), _expected_information(true, found)
-    return float((apart - entropy(both) - by_chance) / (apart / 2 - by_chance))
+    apart, by_chance = _entropy(true) + _entropy(found), _expected_information(true, found)
+    return float((apart - _entropy(both) - by_chance) / (apart / 2 - by_chance))
+
+
+def _entropy(sizes: Ints) -> float:
+    return float(entr(sizes / sizes.sum()).sum())
+
+
+def _log_choices(n: Any, k: Any) -> Any:
+    """The log of the binomial coefficient. scipy.stats has the hypergeometric, but takes half a second to load."""
+    possible = np.clip(k, 0, n)
+    return np.where(k == possible, -np.log(n + 1) - betaln(n - possible + 1, possible + 1), -np.inf)
 
 
 def _expected_information(true: Ints, found: Ints) -> float:
@@ -78,7 +184,9 @@ def _expected_information(true: Ints, found: Ints) -> float:
         means = size / n_rows * others
         reach = int(10 * np.sqrt(means.max())) + 20
         shared = np.rint(means) + np.arange(-reach, reach + 1)[:, None]
-        chances = np.exp(hypergeom.logpmf(shared, n_rows, size, others))
+        chances = np.exp(
+            _log_choices(size, shared) + _log_choices(n_rows - size, others - shared) - _log_choices(n_rows, others)
+        )
         total += count * (chances * shared * np.log(np.maximum(shared, 1) / means)).sum(0) @ repeats
     return total / n_rows
 

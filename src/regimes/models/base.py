@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from regimes.describe.unfamiliar import unassigned_share, unfamiliar_channels
 from regimes.models.annotating import GivesAnnotations
 from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNotebooks
 from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
 from regimes.models.matching import matched
-from regimes.models.unfamiliar import unassigned_share, unfamiliar_channels
 from regimes.presentation.breakdowns.days import days_table
 from regimes.presentation.breakdowns.power import power_table
 from regimes.presentation.breakdowns.set_aside import set_aside_table
@@ -53,7 +53,18 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
         """Run the method on recordings that share their channels."""
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Find the regimes of a recording, or of a list of recordings that share them."""
+        """Find the regimes of a recording, or of several that share them.
+
+        Parameters
+        ----------
+        X : Recording, table, array, or a list of these
+            Rows in time order × channels. A table may have its own clock and order.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         recordings = as_recordings(X)
         self._keep(self._find(recordings))
@@ -61,15 +72,43 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
         return self
 
     def fit_predict(self, X: Any, y: object = None) -> Ints | list[Ints]:
+        """Fit, and return `labels_`."""
         return self.fit(X, y).labels_
 
     def rename(self, names: Mapping[RegimeKey, str | None]) -> Self:
-        """Name regimes, given by id or by their present name: `{0: "walking"}`. None takes a name away."""
+        """Name regimes, in place. The names follow into every table, figure, event and saved file.
+
+        Parameters
+        ----------
+        names : dict
+            The new name for each regime, given by its id or its present name. None takes a name away.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import regimes
+        >>> model = regimes.BiclusTS().fit(regimes.simulate.planted().recording)
+        >>> model.rename({0: "walking"}).regimes_[0].title
+        'walking'
+        """
         check_is_fitted(self, "finding_")
         return self._keep(self.own_finding_, self.naming_.renamed(names))
 
     def merge(self, *regimes: RegimeKey) -> Self:
-        """Make two or more regimes one, with the lowest of their ids and the first name. Later ids close up."""
+        """Make two or more regimes one, in place. It takes the lowest id and the first name, and later ids close up.
+
+        Parameters
+        ----------
+        *regimes : int or str
+            Their ids or names.
+
+        Returns
+        -------
+        self
+        """
         check_is_fitted(self, "finding_")
         return self._keep(self.own_finding_, self.naming_.merged(regimes))
 
@@ -87,6 +126,7 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
 
     @property
     def regimes_(self) -> tuple[Regime, ...]:
+        """The regimes, numbered by first appearance, each with its `channels`, `episodes` and `name`."""
         return self._fitted.regimes
 
     @property
@@ -96,6 +136,7 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
 
     @property
     def episodes_(self) -> pl.DataFrame:
+        """A Polars table with a row for each episode: its regime, its rows, and its times if there is a clock."""
         return episodes_table(self._fitted)
 
     @property
@@ -233,13 +274,39 @@ class PredictingModel(Saved, RegimeModel):
         return 1
 
     def apply(self, X: Any) -> Finding:
-        """The fitted regimes in new data, with their episodes there. Channels are matched by name."""
+        """Find the fitted regimes in new data, without learning from it.
+
+        Parameters
+        ----------
+        X : Recording, table, array, or a list of these
+            Channels are matched by name.
+
+        Returns
+        -------
+        Finding
+            Its `regimes` have their episodes in `X`, and its `notes` say why, if most rows fit none.
+        """
         return self._applied(self._matched(X))
 
     def predict(self, X: Any) -> Ints | list[Ints]:
-        """The regime of each row of new data, or -1 where it resembles none.
+        """Label new data. If most rows fit no regime, a warning names the channels that lie outside what was fitted.
 
-        If most rows resemble none, a warning names the channels that lie outside what was fitted.
+        Parameters
+        ----------
+        X : Recording, table, array, or a list of these
+            Channels are matched by name.
+
+        Returns
+        -------
+        ndarray, or a list of these
+            The regime of each row of `X`, in its order, or -1 where it resembles none.
+
+        Examples
+        --------
+        >>> import regimes
+        >>> values = regimes.simulate.planted(n_segments=80).recording.values
+        >>> regimes.BiclusTS().fit(values[:20_000]).predict(values[-5000:]).shape
+        (5000,)
         """
         recordings = self._matched(X)
         finding = self._applied(recordings)

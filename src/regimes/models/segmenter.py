@@ -39,6 +39,7 @@ class Segmenter(SegmenterSettings, FittedOnRecordings):
     """
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Find the boundaries in a recording, or in each of a list. Returns the estimator."""
         self._check_settings()
         recordings = as_recordings(X)
         self.finding_ = self._scanned(recordings) if self.method == "scan" else self._found(recordings)
@@ -67,6 +68,7 @@ class Segmenter(SegmenterSettings, FittedOnRecordings):
 
     @property
     def strengths_(self) -> Floats | list[Floats]:
+        """How clear each boundary is; NaN where it was not measured, as at a gap."""
         values = [each.strengths for each in self._fitted.segmentations]
         return self._input.per_recording(values)
 

@@ -117,13 +117,27 @@ class Trait:
 
 @dataclass(frozen=True, init=False)
 class Regime:
-    """A set of episodes, and the channels in which they are alike."""
+    """A set of episodes, and the channels in which they are alike.
+
+    Attributes
+    ----------
+    id : int
+        The label of its rows. Regimes are numbered from 0 by first appearance.
+
+    Examples
+    --------
+    >>> regime = Regime(0, (Trait("HR", description="high, 152 to 171"),), [Episode(0, 90), Episode(450, 720)])
+    >>> regime.channels, regime.n_rows
+    (('HR',), 360)
+    """
 
     id: int
     traits: tuple[Trait, ...]
     """One for each defining channel, the most telling first."""
     episodes: Episodes
+    """A sequence of `Episode`s, each of which unpacks as `start, stop`."""
     name: str | None = None
+    """What the user has called it."""
     incoherence: float | None = None
     """The bicluster's H, for methods that have one."""
 
@@ -139,12 +153,15 @@ class Regime:
 
     @property
     def channels(self) -> tuple[str, ...]:
+        """The names of the defining channels, the most telling first."""
         return tuple(trait.channel for trait in self.traits)
 
     @property
     def title(self) -> str:
+        """The name, or else "regime" and the id."""
         return self.name or f"regime {self.id}"
 
     @property
     def n_rows(self) -> int:
+        """The rows in all the episodes together."""
         return int((self.episodes.stops - self.episodes.starts).sum())

@@ -25,7 +25,19 @@ def thread_count() -> int:
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    """Run the analyses inside the block on `count` threads. Results do not depend on it."""
+    """Run the analyses inside a `with` block on a number of threads. Results do not depend on it.
+
+    Parameters
+    ----------
+    count : int
+        The number of threads. Outside any such block it is `NUMBA_NUM_THREADS`, or else the number of cores.
+
+    Examples
+    --------
+    >>> import regimes
+    >>> with regimes.using_threads(1):
+    ...     model = regimes.BiclusTS().fit(regimes.simulate.planted().recording)
+    """
     check_count("The thread count", count)
     token = _limit.set(count)
     try:

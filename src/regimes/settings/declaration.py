@@ -24,7 +24,7 @@ _TYPE_WORDS = {
     "switch": "bool",
     "names": "list of str",
     "seed": "int or numpy.random.Generator",
-    "special": "see below",
+    "special": "list or dict",
 }
 
 
@@ -131,10 +131,10 @@ def settings_of(declared: Any, method: str | None = None) -> dict[str, Setting]:
 
 def parameters_section(declared: type) -> str:
     """The settings as the Parameters of a numpydoc docstring."""
-    lines = ["Parameters", "----------"]
-    for name, each in settings_of(declared).items():
+    lines, settings = ["Parameters", "----------"], settings_of(declared)
+    for name, each in settings.items():
         values = "{" + ", ".join(map(repr, each.choices)) + "}" if each.choices else _TYPE_WORDS[each.kind]
         lines.append(f"{name} : {values}, {'optional' if each.default is None else f'default={each.default!r}'}")
-        only = f" Only for the method {' or '.join(each.methods)}." if each.methods else ""
+        only = f" Only for the method {' or '.join(each.methods)}." if each.methods and "method" in settings else ""
         lines += textwrap.wrap(each.help + only, 100, initial_indent="    ", subsequent_indent="    ")
     return "\n".join(lines)

@@ -30,10 +30,10 @@ class ChengChurch(ChengChurchSettings, ClassicalModel):
     --------
     >>> import numpy as np, regimes
     >>> matrix = np.random.default_rng(0).uniform(size=(200, 20))
-    >>> matrix[50:100, :8] = 3
-    >>> model = regimes.classical.ChengChurch(1e-4, max_regimes=1).fit(matrix)
+    >>> matrix[50:100, :14] = 0.5
+    >>> model = regimes.classical.ChengChurch(delta=1e-4, max_regimes=1).fit(matrix)
     >>> model.get_shape(0)
-    (50, 8)
+    (50, 14)
     """
 
     method = "cheng-church"
@@ -62,7 +62,7 @@ class XMotifs(_MotifModel):
     >>> import numpy as np, regimes
     >>> matrix = np.random.default_rng(0).uniform(size=(200, 20))
     >>> matrix[50:100, :14] = 3
-    >>> model = regimes.classical.XMotifs(sd=3, max_regimes=1).fit(matrix)
+    >>> model = regimes.classical.XMotifs(alpha=0.5, max_regimes=1).fit(matrix)
     >>> model.get_shape(0)
     (50, 14)
     """

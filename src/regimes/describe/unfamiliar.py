@@ -3,8 +3,8 @@
 import numpy as np
 
 from regimes.describe.quantities import value_span
+from regimes.engine.rows import Rows
 from regimes.engine.sampling import sample_values
-from regimes.recording import Recording
 from regimes.results.finding import Finding
 from regimes.runtime.arrays import Floats
 
@@ -20,7 +20,7 @@ def unassigned_share(finding: Finding, index: int) -> float:
     return 1 - sum(int((stops - starts).sum()) for starts, stops in spans) / finding.outlines[index].n_rows
 
 
-def unfamiliar_channels(recording: Recording, fitted_ranges: Floats) -> str:
+def unfamiliar_channels(recording: Rows, fitted_ranges: Floats) -> str:
     """A sentence on the channels that lie outside `fitted_ranges`, which is (lows, highs). Empty if none does."""
     clauses = []
     sample = sample_values([recording], _SAMPLE_ROWS)
