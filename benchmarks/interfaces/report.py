@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from regimes.app.data import Data, Source
+from regimes.app.runs import Run
 
 import regimes
 from benchmarks.interfaces.browser import drawn, visit
 from benchmarks.timing import best_seconds, equal_threads, processor_clock, show
 from regimes.app import recipe
-from regimes.app.data import Data, Source
 from regimes.app.methods import METHODS
-from regimes.app.runs import Run
 from regimes.presentation import pages
 from regimes.presentation.figures.finding.timeline import sketch, timeline
 from regimes.presentation.figures.spec import as_json

@@ -64,9 +64,12 @@ def test_from_upload_to_download(page, ride, tmp_path, monkeypatch):
     assert drawn(page, "timeline").locator(".ytick text").all_text_contents() == CHANNELS
     expect(cards(page)).to_have_count(3)
 
+    slider = page.get_by_label("Number of regimes")
     with redrawn(page, "timeline"):
-        page.get_by_label("Number of regimes").fill("2")
-    expect(page.locator("#timeline")).to_have_attribute("data-sketch", "2")
+        slider.dispatch_event("pointerdown")
+        slider.evaluate("slider => slider.dispatchEvent((slider.value = 2, new Event('input', {bubbles: true})))")
+        expect(page.locator("#timeline")).to_have_attribute("data-sketch", "2")
+        slider.dispatch_event("pointerup")
     expect(page.locator("#timeline canvas")).to_be_hidden()
     expect(cards(page)).to_have_count(2)
     for id, name in enumerate([IMAGE, SCRIPT]):
@@ -101,7 +104,7 @@ def test_from_upload_to_download(page, ride, tmp_path, monkeypatch):
     monkeypatch.chdir(ride.parent)
     for line in page.evaluate("navigator.clipboard.readText()").splitlines():
         assert run(shlex.split(line)[1:]) == 0
-    assert regimes.load("out/model.regimes").episodes_.equals(model.episodes_)
+    assert pl.read_csv("out/episodes.csv").equals(episodes)
 
 
 def test_zooming_brings_back_every_row_and_a_preparation_is_previewed_and_exported(page, ride, tmp_path):
@@ -136,7 +139,7 @@ def test_zooming_brings_back_every_row_and_a_preparation_is_previewed_and_export
     page.fill("[name=value]", "2")
     expect(page.locator("#preview")).to_contain_text(f"changes the {(heart > 2).sum():,} values")
     page.get_by_role("button", name="Apply").click()
-    expect(page.locator("#steps li")).to_have_text(["Replace by missing where HR > 2"])
+    expect(page.locator("#steps li span")).to_have_text(["Replace by missing where HR > 2"])
     expect(page.locator("#preview")).to_contain_text("Keep 3 channels")  # The form is a new one by now.
     page.select_option("[name=step]", "range")
     expect(page.locator("#preview")).to_contain_text("changes nothing")
@@ -146,12 +149,13 @@ def test_zooming_brings_back_every_row_and_a_preparation_is_previewed_and_export
     expect(page.locator("#preview")).to_contain_text("This drops")
     start, stop = (int(page.input_value(f"[name={end}]")) for end in ("start", "stop"))
     assert stop - start == pytest.approx(len(heart) / 2, rel=0.05)
-    page.get_by_role("button", name="Apply").click()
+    page.locator("#step_draft").evaluate("form => [form.requestSubmit(), setTimeout(() => form.requestSubmit(), 30)]")
     expect(page.locator("#steps li")).to_have_count(2)
     exported = regimes.read(download(page, "The recording as CSV", tmp_path))
     np.testing.assert_array_equal(exported.values[:, 2], np.where(heart > 2, np.nan, heart)[start:stop])
     page.get_by_role("button", name="Back").click()
     expect(page.locator("#steps li")).to_have_count(1)
+    expect(page.locator("[name=stop]")).to_have_value(str(stop))
     assert page.locator("img").count() == 0
 
 
@@ -171,7 +175,7 @@ def test_boundaries_other_methods_errors_and_the_history(page, ride, tmp_path):
     twin = regimes.Segmenter("scan", per_channel={"HR": {"window": 120}}).fit(regimes.read(ride))
     assert pl.read_csv(saved)["start"][1:].to_list() == twin.boundaries_.tolist()
     page.set_input_files("[data-upload=load_boundaries]", saved)
-    expect(page.locator("#history :checked")).to_contain_text(f"5. Loaded: {len(twin.boundaries_)} boundaries")
+    expect(page.locator("#history :checked")).to_contain_text("3. Segment: load segments.csv")
 
     open_tab(page, "Regimes")
     form = page.locator("#find_form")
@@ -185,25 +189,53 @@ def test_boundaries_other_methods_errors_and_the_history(page, ride, tmp_path):
     delta.fill("0.04")
     form.locator("[name=boundaries]:visible").check()
     form.get_by_role("button", name="Find regimes").click()
-    expect(page.locator("#find_command")).to_contain_text("--method biclusts --delta 0.04 --boundaries segments.csv")
+    expect(page.locator("#find_command")).to_contain_text("--method biclusts --delta 0.04 --boundaries boundaries-")
     expect(page.get_by_role("alert")).to_have_count(0)
     form.get_by_label("Method").select_option("bimax")
     form.get_by_role("button", name="Find regimes").click()
-    expect(page.locator("#history :checked")).to_contain_text("7. Bimax")
+    expect(page.locator("#history :checked")).to_contain_text("5. Regimes: Bimax")
 
     page.get_by_role("button", name="Back").click()
     expect(delta).to_have_value("0.04")
-    page.get_by_label("History").select_option("1")
+    page.get_by_label("History").select_option("0")
     expect(form.get_by_label("Method")).to_have_value("auto")
-    cards(page).first.click()
-    page.get_by_role("button", name="Merge with it").click()
-    expect(cards(page)).to_have_count(2)
-    page.get_by_label("History").select_option("1")
     expect(cards(page)).to_have_count(3)
+    cards(page).first.click()
+    page.get_by_role("button", name="Merge with it").dblclick()
+    expect(cards(page)).to_have_count(2)
+    page.get_by_role("button", name="Back").click()
+    expect(cards(page)).to_have_count(3)
+    cards(page).first.click()
+    page.get_by_placeholder("A name for regime 0").fill("rest")
+    page.get_by_role("button", name="Name it").click()
+    expect(page.locator("#history :checked")).to_have_text("7. Name regime 0 “rest” (from 1)")
+    for tab in ("Segment", "Regimes"):
+        open_tab(page, tab)
+    page.reload()
+    expect(cards(page).first).to_contain_text("rest")
+    expect(cards(page)).to_have_count(3)
+    expect(page.locator("#history option")).to_have_count(7)
 
     open_tab(page, "Drift")
     drawn(page, "weights")
     assert len(pl.read_csv(download(page, "weights.csv", tmp_path))) == len(pl.read_csv(ride))
+    page.locator("#drift_cards .card-of").first.click()
+    page.locator("#drift_form [name=n_sources]:visible").fill("2")
+    page.get_by_role("button", name="Find drift").click()
+    expect(page.locator("#drift_cards [aria-pressed=false]")).to_have_count(2)
+
+
+def test_several_files_are_a_study_to_which_a_saved_model_applies(page, ride, tmp_path):
+    pl.read_csv(ride).reverse().write_csv(tmp_path / ride.name)
+    regimes.RegimeFinder().fit(regimes.read(ride)).rename({1: "climb"}).save(tmp_path / "old.regimes")
+    upload(page, [ride, tmp_path / ride.name])
+    expect(page.locator("#find_head h2")).to_contain_text("in 2 recordings")
+    page.locator("#find_head").get_by_label("Recording").select_option("2/my ride.csv")
+    page.locator("[data-upload=apply_model]").first.set_input_files(tmp_path / "old.regimes")
+    expect(cards(page).nth(1)).to_contain_text("climb")
+    expect(page.locator("#find_command")).to_contain_text("regimes apply old.regimes '1/my ride.csv' '2/my ride.csv'")
+    open_tab(page, "Time")
+    expect(page.locator("#time_spent")).to_contain_text("2/my ride.csv")
 
 
 def test_a_file_that_cannot_be_read_loses_nothing_and_can_be_read_again(page, ride, tmp_path):
@@ -217,9 +249,22 @@ def test_a_file_that_cannot_be_read_loses_nothing_and_can_be_read_again(page, ri
     upload(page, tmp_path / "two.npz")
     expect(page.get_by_role("alert")).to_contain_text("two.npz")
     expect(page.locator("#data_head")).to_contain_text("my ride.csv")
-    page.get_by_label("Variables").fill("right")
+    expect(page.locator("#reading_form")).to_contain_text("How to read my ride.csv")
+    page.locator("#refused").get_by_label("Variables").fill("right")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#find_head")).to_contain_text("400 rows × 3 channels")
+
+    open_tab(page, "Prepare")
+    page.select_option("[name=step]", "range")
+    page.fill("[name=stop]", "250")
+    page.get_by_role("button", name="Apply", exact=True).click()
+    expect(page.locator("#steps li")).to_have_count(1)
+    open_tab(page, "Data")
+    expect(page.locator("#data_head")).to_contain_text("250 rows × 3 channels")
+    page.get_by_text("How to read two.npz").click()
+    page.get_by_label("Variables").fill("left")
     page.get_by_role("button", name="Read again").click()
-    expect(page.locator("#data_head")).to_contain_text("400 rows × 3 channels")
+    expect(page.locator("#data_head")).to_contain_text("250 rows × 2 channels")
 
 
 def test_sessions_are_apart_and_a_page_names_no_path(page, browser, home, ride):
@@ -235,7 +280,7 @@ def test_sessions_are_apart_and_a_page_names_no_path(page, browser, home, ride):
             other.get_by_role("button", name="Dismiss").click()
             expect(other.get_by_role("alert")).to_have_count(0)
         expect(other.locator("#history option")).to_have_count(0)
-    session = page.evaluate("Shiny.shinyapp.config.sessionId")
+    session = page.evaluate("sessionStorage.workspace")
     assert page.request.post(urljoin(home, f"upload/{session}?name=a.csv"), data=b"1" * 2_000_001).status == 413
     assert page.request.post(urljoin(home, "upload/none?name=a.csv"), data=b"1").status == 404
 
@@ -275,5 +320,6 @@ def test_long_work_shows_its_progress_and_can_be_cancelled(browser, ride):
         expect(page.locator("#progress")).to_be_hidden()
         page.evaluate(WITHHOLD_THE_TAB)
         page.get_by_role("button", name="Demo", exact=True).click()
-        expect(page.locator("#history option")).to_have_count(4)
+        expect(page.locator("#history option")).to_have_count(2)
+        expect(page.locator("#find_head h2")).to_be_visible()
         expect(page.locator("#find_head")).to_contain_text("demo.csv")

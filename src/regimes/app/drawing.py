@@ -12,8 +12,8 @@ from shiny.session import require_active_session
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from regimes.app.data import Data
 from regimes.app.jobs import Job
+from regimes.app.recipes.data import Shown
 from regimes.engine.source import Span
 from regimes.presentation.figures.spec import Spec, as_json
 from regimes.presentation.figures.time_axis import TimeAxis
@@ -31,12 +31,12 @@ class Drawing:
     """Given those ends and a number of regimes, what slider.js paints while the slider moves."""
 
     @classmethod
-    def in_time(cls, data: Data, tab: str, draw: Callable[[Span | None], Spec], caption: str = "") -> Self:
-        return cls(lambda ends: draw(zoomed_rows(data, ends)), caption, f"{tab} {data.token}")
+    def in_time(cls, shown: Shown, tab: str, draw: Callable[[Span | None], Spec], caption: str = "") -> Self:
+        return cls(lambda ends: draw(zoomed_rows(shown, ends)), caption, f"{tab} {shown.token}")
 
 
-def zoomed_rows(data: Data, ends: Sequence[str]) -> Span | None:
-    return TimeAxis(data.recording).rows_between(*ends) if ends else None
+def zoomed_rows(shown: Shown, ends: Sequence[str]) -> Span | None:
+    return TimeAxis(shown.recording).rows_between(*ends) if ends else None
 
 
 class drawn(Renderer[Drawing]):  # Shiny's decorators are classes in lower case.

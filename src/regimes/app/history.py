@@ -1,60 +1,65 @@
-"""Everything done in a session, in order. Going back and on from there drops nothing."""
+"""Every recipe of a session, each with the one that it was made from. Going back and on from there drops nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from regimes.app.data import Data
-from regimes.app.runs import Run
-from regimes.presentation.summary import counted
-
-
-@dataclass(frozen=True, eq=False)
-class Event:
-    """A recording was opened or prepared, or else a run was made on it."""
-
-    data: Data
-    run: Run | None = None
-
-    @property
-    def tab(self) -> str:
-        return self.run.method.kind if self.run else "prepare" if self.data.steps else "data"
-
-    @property
-    def title(self) -> str:
-        if self.run is None:
-            return self.data.steps[-1].title if self.data.steps else f"Open {self.data.recording.name}"
-        if self.tab == "drift":
-            found = counted(len(self.run.drift.sources), "source")
-        elif self.tab == "segment":
-            found = counted(len(self.run.finding.segmentations[0].boundaries), "boundary", "boundaries")
-        else:
-            found = counted(len(self.run.finding.regimes), "regime")
-        return f"{'Loaded' if self.run.loaded else self.run.method.title}: {found}"
+from regimes.app.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
+class State:
+    """A recipe, and the change that led to it."""
+
+    recipe: Recipe
+    title: str
+    tab: str
+    """Where the change was made."""
+    parent: "State | None" = None
+    form: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """What the form held, for a step of preparation. Undoing the step fills the form with it again."""
+    slider: bool = False
+    """Whether the change was a move of the slider."""
+
+    @property
+    def lineage(self) -> Iterator["State"]:
+        """This state, its parent, and so on."""
+        state: State | None = self
+        while state:
+            yield state
+            state = state.parent
+
+
 class History:
-    events: tuple[Event, ...] = ()
-    position: int = -1
+    def __init__(self) -> None:
+        self.states: list[State] = []
+        self.present: State | None = None
+        self._last_child: dict[State, State] = {}
+
+    def add(self, state: State) -> State:
+        """Add a state without going there. One move of the slider takes the place of the move just before it."""
+        if state.slider and (last := self.states[-1]) is state.parent and last.slider:
+            state = State(state.recipe, state.title, state.tab, last.parent, slider=True)
+            self.states.pop()
+        self.states.append(state)
+        return state
+
+    def go_to(self, state: State) -> None:
+        self.present = state
+        self._last_child |= {each.parent: each for each in state.lineage if each.parent}
 
     @property
-    def data(self) -> Data | None:
-        return self.events[self.position].data if self.events else None
+    def back(self) -> State | None:
+        return self.present and self.present.parent
 
-    def plus(self, event: Event) -> "History":
-        return History((*self.events, event), len(self.events))
+    @property
+    def forward(self) -> State | None:
+        """The child of the present state that was visited last."""
+        return self.present and self._last_child.get(self.present)
 
-    def at(self, position: int) -> "History":
-        return History(self.events, min(max(position, 0), len(self.events) - 1))
-
-    def shown(self, kind: str) -> Run | None:
-        """The run of this kind on the present recording: the last one up to here, or else the first one after."""
-        return next((run for run in self._nearest(kind) if run.data is self.data), None)
-
-    def precedent(self, kind: str) -> Run | None:
-        """The run whose settings a new one starts from. It may be on another preparation of the same file."""
-        same_file = (run for run in self._nearest(kind) if self.data and run.data.source is self.data.source)
-        return self.shown(kind) or next(same_file, None)
-
-    def _nearest(self, kind: str) -> list[Run]:
-        events = (*self.events[: self.position + 1][::-1], *self.events[self.position + 1 :])
-        return [event.run for event in events if event.run and event.tab == kind]
+    def title_of(self, state: State) -> str:
+        """Its number and change, and where it branched off, if not from the entry above it."""
+        number = self.states.index(state)
+        title = f"{number + 1}. {state.title}"
+        if state.parent and (parent := self.states.index(state.parent)) != number - 1:
+            title += f" (from {parent + 1})"
+        return title

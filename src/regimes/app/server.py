@@ -1,7 +1,8 @@
 """The page, its sessions and its uploads, as one application."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import cast
 
@@ -14,10 +15,11 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
-from regimes.app.data import Source
-from regimes.app.desk import Desk
 from regimes.app.guard import Guard
-from regimes.app.panels import data, drift, find, frame, prepare, segment
+from regimes.app.page import Page
+from regimes.app.panels import data, drift, find, frame, prepare, saved_models, segment
+from regimes.app.recipes.recipe import DataRecipe
+from regimes.app.sessions import Sessions
 from regimes.presentation import pages
 from regimes.runtime.errors import RegimesError
 
@@ -31,29 +33,38 @@ _FILES = [
 ]
 
 
-def workbench(source: Source | None, upload_megabytes: int) -> ASGIApp:
-    """Each session starts with `source` open, if there is one."""
-    desks: dict[str, Desk] = {}
+def workbench(start: DataRecipe | None, upload_megabytes: int) -> ASGIApp:
+    """Each new workspace opens `start`, if there is one."""
+    sessions = Sessions()
     most_bytes, limit = upload_megabytes * 10**6, f"{upload_megabytes:,} MB"
 
     def session_of(input: Inputs, output: Outputs, session: Session) -> None:
-        desk = desks[session.id] = Desk(session)
-        session.on_ended(lambda: desks.__delitem__(session.id))
-        frame.serve(desk, limit)
-        data.serve(desk, limit)
-        for tab in (prepare, segment, find, drift):
-            tab.serve(desk)
-        if source is not None:
-            with reactive.isolate():
-                frame.open_source(desk, source)
+        page = Page(session)
+        session.on_ended(lambda: sessions.leave(page))
+        frame.serve(page, limit)
+        data.serve(page, limit)
+        for panel in (prepare, segment, find, drift, saved_models):
+            panel.serve(page)
+
+        @reactive.effect
+        @reactive.event(input.resume, ignore_none=False)
+        def _join() -> None:
+            if not page.attached() and sessions.join(page, input.resume()) and start:
+                page.workspace.open(start)
+            page.refresh()
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        yield
+        sessions.close()
 
     async def receive(request: Request) -> Response:
-        if (desk := desks.get(request.path_params["session"])) is None:
+        if (workspace := sessions.in_use(request.path_params["key"])) is None:
             return PlainTextResponse("There is no such session.", 404)
         # The server reads no more than the stated length.
         if int(request.headers.get("content-length", most_bytes + 1)) > most_bytes:
             return PlainTextResponse(f"An upload states its length, and is at most {limit}.", 413)
-        path = desk.new_path(request.query_params.get("name", ""))
+        path = workspace.new_path(request.query_params.get("name", ""))
         try:
             with path.open("wb") as file:
                 async for chunk in request.stream():
@@ -61,17 +72,17 @@ def workbench(source: Source | None, upload_megabytes: int) -> ASGIApp:
         except (ClientDisconnect, OSError):
             path.unlink(missing_ok=True)
             return PlainTextResponse("The upload failed.", 400)
-        desk.uploads[path.parent.name] = path
+        workspace.uploads[path.parent.name] = path
         return PlainTextResponse(path.parent.name)
 
     shiny = App(_page(most_bytes), session_of, static_assets={f"/{path.name}": path for path in _FILES})
     routes = [
-        Route("/upload/{session}", receive, methods=["POST"]),
+        Route("/upload/{key}", receive, methods=["POST"]),
         # Shiny's own uploads, which have no limit, are not used.
         Route("/session/{session}/upload/{job:path}", Response(status_code=404)),
         Mount("/", shiny),
     ]
-    return Guard(Starlette(routes=routes), cast(RenderedHTML, shiny.ui)["html"])
+    return Guard(Starlette(routes=routes, lifespan=lifespan), cast(RenderedHTML, shiny.ui)["html"])
 
 
 def serve(application: ASGIApp, port: int, ready: Callable[[str], object]) -> None:

@@ -6,12 +6,13 @@ A form reaches the server whole, as `Entries`: when it is submitted and, if it i
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from htmltools import HTML, Tag, TagChild, tags
+from htmltools import HTML, Tag, TagChild, TagList, tags
 
 from regimes.app.fields import Field, as_text
 from regimes.presentation import pages
-from regimes.presentation.pages.content import Card
+from regimes.presentation.pages.content import AlarmNotice, Card
 from regimes.presentation.pages.page_tables import PageTable
+from regimes.presentation.pages.sections import Section
 
 
 def form(name: str, *children: TagChild, live: bool = False) -> Tag:
@@ -82,10 +83,11 @@ def button(title: str, sends: str, value: object = "", primary: bool = False, **
     return tags.button(title, type="button", data_send=sends, value=str(value), class_=look, **more)
 
 
-def upload(title: str, sends: str, primary: bool = False) -> Tag:
-    """Sends the key of the file in `Desk.uploads` as the input `sends`. Shiny's own would let the page name a path."""
+def upload(title: str, sends: str, primary: bool = False, several: bool = False) -> Tag:
+    """Sends the files' keys in `Workspace.uploads` as the input `sends`. Shiny's own would let the page name a path."""
     look = "btn btn-sm upload " + ("btn-primary" if primary else "btn-outline-secondary")
-    return tags.label(title, tags.input(type="file", data_upload=sends, class_="visually-hidden"), class_=look)
+    chooser = tags.input(type="file", multiple=several, data_upload=sends, class_="visually-hidden")
+    return tags.label(title, chooser, class_=look)
 
 
 def group(title: str, *children: TagChild) -> Tag:
@@ -103,6 +105,15 @@ def code(title: str, text: str) -> Tag:
 
 def table(content: PageTable) -> HTML:
     return HTML(str(pages.render("table.html", table=content)))
+
+
+def sections(content: Iterable[Section]) -> TagList:
+    """The tables of these sections, each under its title and caption."""
+    return TagList([[tags.h3(each.title), notes([each.caption]), table(each.table)] for each in content if each.table])
+
+
+def alarms(content: Sequence[AlarmNotice]) -> HTML:
+    return HTML(str(pages.render("alarms.html", alarms=content)))
 
 
 def cards(content: Sequence[Card]) -> HTML:

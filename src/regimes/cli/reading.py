@@ -11,6 +11,7 @@ from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
     from regimes.recording import Recording
+    from regimes.steps import Step
 
 Result = TypeVar("Result")
 
@@ -61,11 +62,28 @@ class Reading:
     """Read a piece at a time, in bounded memory. Default: for large files."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers read the files."""
+    prepare: list[str] | None = None
+    """A step to take after reading; may be repeated. As in 'channels HR speed', 'rows 500 end', 'times 09:30 11:00',
+    'outliers 6', 'outlier-rows 6', 'drop HR > 220', 'replace HR > 220 with missing' or 'rescale zscore'."""
+
+    @property
+    def steps(self) -> "tuple[Step, ...]":
+        from regimes.steps import Step
+
+        return tuple(map(Step.parse, self.prepare or ()))
+
+    def prepared(self, recording: "Recording") -> "Recording":
+        """The recording after the steps of `--prepare`."""
+        if not self.prepare:
+            return recording
+        from regimes.steps import prepared
+
+        return prepared(recording, self.steps, self.options)
 
     @property
     def options(self) -> dict[str, Any]:
         """Those that were given, as arguments for `regimes.read`."""
-        given = {name: value for name, value in asdict(self).items() if value is not None}
+        given = {name: value for name, value in asdict(self).items() if value is not None and name != "prepare"}
         if self.na_values:
             given["na_values"] = [value.strip() for entry in self.na_values for value in entry.split(",")]
         return given
@@ -76,7 +94,7 @@ class Reading:
 
         recording = read(file, **self.options, **more)
         _tell(recording)
-        return recording
+        return self.prepared(recording)
 
     def each(self, files: Sequence[str], work: "Callable[[Recording], Result]") -> tuple[list[Result], list[str]]:
         """Read the files and do `work` on each, several at a time. Return the results, and why any file failed.
@@ -88,7 +106,7 @@ class Reading:
         if len(files) == 1:
             return [work(self.read(files[0]))], []
         results, left_out = [], []
-        for outcome in read_each(files, work, **self.options):
+        for outcome in read_each(files, lambda recording: work(self.prepared(recording)), **self.options):
             if isinstance(outcome, RegimesError):
                 complain(f"{outcome} This file is left out.")
                 left_out.append(str(outcome))

@@ -1,5 +1,6 @@
 """A recording with all its channels on one scale: the step of preparation that needs the engine's scalings."""
 
+import re
 from copy import copy
 
 import numpy as np
@@ -10,7 +11,8 @@ from regimes.engine.scaling import fit_scaling
 from regimes.engine.source import ArraySource
 from regimes.runtime.errors import check_choice
 
-RESCALINGS = ("zscore", "minmax", "robust")
+_SCALES = {"zscore": "z-score", "minmax": "0 to 1", "robust": "normal score"}
+RESCALINGS = tuple(_SCALES)
 
 
 def rescale(recording: SomeRows, scaling: str = "zscore") -> SomeRows:
@@ -25,7 +27,7 @@ def rescale(recording: SomeRows, scaling: str = "zscore") -> SomeRows:
     Returns
     -------
     Recording
-        A copy in memory, whose channels have no units.
+        A copy in memory, whose channels have no units. A name such as "hr (bpm)" becomes "hr (z-score)".
 
     Examples
     --------
@@ -38,4 +40,13 @@ def rescale(recording: SomeRows, scaling: str = "zscore") -> SomeRows:
     scaled = copy(recording)
     scaled.source = ArraySource(scale.apply(recording.source.read(0, recording.n_rows)).T.astype(np.float64))
     scaled.units = {name: unit for name, unit in recording.units.items() if name not in recording.channels}
+    names = tuple(_renamed(name, recording.units.get(name), _SCALES[scaling]) for name in recording.channels)
+    scaled.channels = (
+        names if len(set(names)) == len(names) else tuple(f"{name} ({_SCALES[scaling]})" for name in recording.channels)
+    )
     return scaled
+
+
+def _renamed(name: str, unit: str | None, scale: str) -> str:
+    units = "|".join(map(re.escape, filter(None, [unit, *_SCALES.values()])))
+    return re.sub(rf"\s*[(\[]\s*(?:{units})\s*[)\]]", f" ({scale})", name)

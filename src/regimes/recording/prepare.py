@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ from regimes.engine.source import ArraySource
 from regimes.recording.columns.screening import NOT_CHOSEN
 from regimes.recording.lengths import seconds_in
 from regimes.recording.recording import Recording
-from regimes.recording.time.stamps import is_stamp, parse_stamps, settle_date_order
+from regimes.recording.time.stamps import is_stamp, is_time_of_day, parse_stamps, parse_times_of_day, settle_date_order
 from regimes.runtime.arrays import Bools, Floats
 from regimes.runtime.errors import RegimesError, check_choice, check_number
 
@@ -33,6 +33,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
 }
 OPERATORS = (*_COMPARISONS, "missing")
+_FEW, _DAY = 3, 86400
 
 
 @dataclass(frozen=True)
@@ -88,17 +89,24 @@ def row_range(recording: Recording, start: int | None = None, stop: int | None =
     return recording.take(np.arange(*slice(start, stop).indices(recording.n_rows)))
 
 
-def time_range(recording: Recording, start: Moment | None = None, stop: Moment | None = None) -> Recording:
+def time_range(
+    recording: Recording, start: Moment | None = None, stop: Moment | None = None, date_order: str | None = None
+) -> Recording:
     """The rows from `start` to just before `stop`.
 
     Each is a time as the recording gives them (a date-time, also as text, or seconds), or a duration from its first
-    row such as "90s".
+    row such as "90s". A time of day such as "14:30" means its first occurrence, which for `stop` is the first
+    after `start`. `date_order` is as in `regimes.read`; without it, a date such as 03/04/24 is read in the order
+    that puts it within the recording.
     """
+    time = recording.time_at(np.arange(recording.n_rows))
+    if time is None:
+        raise RegimesError("The recording has no clock. Choose a range of rows instead.")
     keep = np.ones(recording.n_rows, dtype=bool)
     if start is not None:
-        keep &= ~_before(recording, start)
-    if stop is not None:
-        keep &= _before(recording, stop)
+        keep &= ~_before(recording, time, _understood(start, time, date_order, as_start=True))
+    if stop is not None and keep.any():
+        keep &= _before(recording, time, _understood(stop, time.filter(keep), date_order, as_start=False))
     return recording.take(np.flatnonzero(keep))
 
 
@@ -106,7 +114,7 @@ def outliers(recording: Recording, spreads: float = 6.0, channels: Sequence[str]
     """Rows × channels: whether a value lies over `spreads` robust standard deviations from its channel's median.
 
     The deviation comes from the middle 90% of the values, so that a regime which fills over 5% of the rows is no
-    outlier. Channels not among `channels` have none, nor do those whose middle 90% is one value.
+    outlier. Where the middle 90% is one value, it comes from the other values. Only `channels` are judged.
     """
     check_number("spreads", spreads)
     judged = recording.channels if channels is None else recording.select(channels).channels
@@ -114,9 +122,17 @@ def outliers(recording: Recording, spreads: float = 6.0, channels: Sequence[str]
     for name, column, flags in zip(recording.channels, recording.values.T, far.T, strict=True):
         if name in judged and not np.isnan(column).all():
             low, median, high = np.nanquantile(column, [0.05, 0.5, 0.95])
-            if high > low:
-                flags[:] = np.abs(column - median) > spreads * (high - low) / 3.29  # of a normal law, ±1.645 σ
+            distances = np.abs(column - median)
+            reach = (high - low) / 2 or _usual_departure(distances[distances > 0])
+            flags[:] = distances > spreads * reach / 1.645  # The middle 90% of a normal law is ±1.645 σ.
     return far
+
+
+def _usual_departure(distances: Floats) -> float:
+    """How far a nearly constant channel goes when it moves. A largest value that is rare has no say."""
+    if len(distances) and np.count_nonzero(distances == distances.max()) <= _FEW:
+        distances = distances[distances < distances.max()]
+    return float(np.quantile(distances, 0.9)) if len(distances) else 0.0
 
 
 def drop_outliers(
@@ -155,16 +171,39 @@ def _with_values(recording: Recording, values: Floats) -> Recording:
     return changed
 
 
-def _before(recording: Recording, moment: Moment) -> Bools:
-    rows = np.arange(recording.n_rows)
-    time = recording.time_at(rows)
-    if time is None:
-        raise RegimesError("The recording has no clock. Choose a range of rows instead.")
-    if isinstance(moment, str) and is_stamp(moment.strip()):
-        text = pl.Series("the time range", [moment])
-        moment = parse_stamps(text, settle_date_order(text))[0] or moment
+def _understood(moment: Moment, time: pl.Series, date_order: str | None, as_start: bool) -> Moment:
+    """A date or a time of day, given as text, as a date-time or as seconds on the clock `time`."""
+    if not isinstance(moment, str):
+        return moment
+    text, dated = pl.Series("the time range", [moment.strip()]), time.dtype == pl.Datetime
+    first, last = (time.dt.replace_time_zone(None) if dated else time).gather([0, -1])
+    if is_stamp(text[0]):
+        readings = {parse_stamps(text, order)[0] for order in ("dmy", "mdy")} - {None}
+        inside = [each for each in readings if dated and first.date() <= each.date() <= last.date() + timedelta(1)]
+        if date_order is None and len(inside) == 1:
+            return cast(datetime, inside[0])
+        return parse_stamps(text, date_order or settle_date_order(text))[0] or moment
+    if not is_time_of_day(text[0]):
+        return moment
+    since_midnight = [
+        (each - datetime.combine(first, datetime.min.time())).total_seconds() if dated else each
+        for each in (first, last)
+    ]
+    seconds = float(parse_times_of_day(text, "h" if dated or last >= 3600 else "min")[0][0])
+    # A start before the first row means the first row, unless that time comes round again.
+    if (
+        seconds < _DAY
+        and seconds <= since_midnight[0] - as_start
+        and (not as_start or seconds + _DAY <= since_midnight[1])
+    ):
+        seconds += _DAY * ((since_midnight[0] - seconds) // _DAY + 1)
+    return datetime.combine(first, datetime.min.time()) + timedelta(seconds=seconds) if dated else seconds
+
+
+def _before(recording: Recording, time: pl.Series, moment: Moment) -> Bools:
     if isinstance(moment, str | timedelta):
-        return np.asarray(recording.seconds_at(rows)) < seconds_in(moment, "A time in the range", zero=True)
+        seconds = np.asarray(recording.seconds_at(np.arange(recording.n_rows)))
+        return seconds < seconds_in(moment, "A time in the range", zero=True)
     if isinstance(time.dtype, pl.Datetime) and isinstance(moment, date):
         stamp = pl.Series([moment]) if isinstance(moment, datetime) else pl.Series([moment]).cast(pl.Datetime)
         if time.dtype.time_zone and getattr(moment, "tzinfo", None):

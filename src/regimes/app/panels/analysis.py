@@ -1,113 +1,117 @@
 """What the Segment, Regimes and Drift tabs share: the settings, starting a run, downloads and the command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import reactive, render, ui
 
-from regimes.app import recipe, widgets
-from regimes.app.data import Data
-from regimes.app.desk import Desk
-from regimes.app.downloads import files_of
+from regimes.app import widgets
 from regimes.app.entries import Entries
-from regimes.app.fields import PER_CHANNEL
-from regimes.app.history import Event
+from regimes.app.fields import PER_CHANNEL, as_text
 from regimes.app.methods import METHODS, Method, method_in
+from regimes.app.page import Page
 from regimes.app.panels.data import heading
-from regimes.app.runs import Run
+from regimes.app.recipes import scripts
+from regimes.app.recipes.downloads import files_of
+from regimes.app.recipes.recipe import Analysis
+from regimes.app.recipes.results import AnalysisResult
+from regimes.app.workspace import Change
 from regimes.runtime.errors import RegimesError
 
 _ACTIONS = {"segment": "Segment", "find": "Find regimes", "drift": "Find drift"}
-_DOING = {"segment": "Segmenting", "find": "Finding regimes", "drift": "Finding drift"}
+_TITLES = {"segment": "Segment", "find": "Regimes", "drift": "Drift"}
 
 
 def side(kind: str, *more: TagChild) -> list[TagChild]:
     return [ui.output_ui(f"{kind}_form"), *more, ui.output_ui(f"{kind}_files"), ui.output_ui(f"{kind}_command")]
 
 
-def head(desk: Desk, kind: str, headline: Any) -> TagList:
-    """The recording, then `headline(run)`: a sentence and its notes."""
-    if desk.runs[kind]() is None:
-        words = "Working…" if desk.busy() else f"Nothing yet. Press “{_ACTIONS[kind]}”."
-        return TagList(heading(desk.opened()), tags.p(words, class_="waiting"))
-    sentence, *remarks = headline(desk.run(kind))
-    return TagList(heading(desk.opened()), tags.h2(sentence), widgets.notes(remarks))
+def head(page: Page, kind: str, headline: Callable[[AnalysisResult], Sequence[TagChild]]) -> TagList:
+    """The recording, then the result's `headline`."""
+    if (result := page.results[kind]()) is None:
+        words = "Working…" if page.busy() else f"Nothing yet. Press “{_ACTIONS[kind]}”."
+        return TagList(heading(page), tags.p(words, class_="waiting"))
+    saved = result.analysis.saved_model
+    return TagList(
+        heading(page), *headline(result), widgets.notes([f"By the model {saved.argument}." if saved else ""])
+    )
 
 
-def serve(desk: Desk, kind: str) -> None:
-    tried: set[Data] = set()
+def change_to(page: Page, analysis: Analysis, title: str, slider: bool = False) -> None:
+    """Put `analysis` in the recipe, once it has run."""
+    kind = analysis.kind
+    page.workspace.change(Change(title, kind, lambda recipe: recipe.with_analysis(analysis), kind, slider=slider))
 
-    def start(method: Method, settings: Mapping[str, Any]) -> None:
-        tried.add(data := desk.opened())
-        known = (found := desk.runs["find"]()) and found.spares(method, settings)
-        desk.start(
-            _DOING[kind], lambda: known or Run.of(data, method, settings), lambda run: desk.add(Event(data, run))
-        )
+
+def title_of(analysis: Analysis) -> str:
+    """For the history: the method and the settings that differ from its defaults."""
+    method = METHODS[analysis.kind][analysis.method]
+    words = [
+        f"{method.fields[name].title.lower()} {as_text(value)}" if name in method.fields else name.replace("_", " ")
+        for name, value in analysis.settings.items()
+    ]
+    return ", ".join([f"{_TITLES[analysis.kind]}: {method.title}", *words])
+
+
+def serve(page: Page, kind: str) -> None:
+    on_form = reactive.value[tuple[str, Mapping[str, Any]]](("auto", {}))
+
+    @page.on(kind)
+    def _run(fields: Any) -> None:
+        entries, before = Entries(fields), page.workspace.recipe.analyses[kind]
+        settings = method_in(entries, kind).settings_in(entries)
+        if entries.text("boundaries"):
+            settings["boundaries"] = _boundaries_under_segment(page)
+        analysis = Analysis(kind, entries.text("method"), settings)
+        change_to(page, before if replace(before, edits=()) == analysis else analysis, title_of(analysis))
+
+    @page.on(f"{kind}_download")
+    def _download(name: str) -> None:
+        page.download(name, files_of(page.result(kind))[name])
 
     @reactive.effect
-    def _run_on_first_visit() -> None:
-        data = desk.opened()
-        if desk.tab() == kind and not desk.busy() and not desk.runs[kind]() and data not in tried:
+    def _follow_recipe() -> None:
+        # A name or a merge leaves what the user has typed into the form alone.
+        if analysis := page.analyses[kind]():
             with reactive.isolate():
-                start(*_starting_point(desk, kind))
+                if on_form() != (analysis.method, analysis.settings):
+                    on_form.set((analysis.method, analysis.settings))
 
-    @desk.on(kind)
-    def _run(fields: Any) -> None:
-        entries = Entries(fields)
-        method = method_in(entries, kind)
-        settings = method.settings_in(entries)
-        if entries.text("boundaries"):
-            if (segmented := desk.runs["segment"]()) is None:
-                raise RegimesError("There are no boundaries yet. Find or load some under Segment.")
-            settings["boundaries"] = segmented.finding.segmentations[0].boundaries.tolist()
-        start(method, settings)
-
-    @desk.on(f"{kind}_download")
-    def _download(name: str) -> None:
-        desk.download(name, files_of(desk.run(kind))[name])
-
-    @desk.session.output(id=f"{kind}_form")
+    @page.session.output(id=f"{kind}_form")
     @render.ui
     def _form() -> Tag:
-        channels = desk.opened().recording.channels
-        desk.jumps()
-        with reactive.isolate():
-            chosen, settings = _starting_point(desk, kind)
+        channels, (chosen, settings) = page.recording().recording.channels, on_form()
+        page.undone()
         methods = METHODS[kind]
-        key = next(key for key, method in methods.items() if method is chosen)
-        choice = widgets.select("method", {key: method.title for key, method in methods.items()}, key)
+        choice = widgets.select("method", {key: method.title for key, method in methods.items()}, chosen)
         parts = [
-            widgets.when("method", key, _fields(method, settings if method is chosen else {}, channels))
+            widgets.when("method", key, _fields(method, settings if key == chosen else {}, channels))
             for key, method in methods.items()
         ]
         return widgets.form(kind, widgets.labelled("Method", choice, wide=True), parts, widgets.submit(_ACTIONS[kind]))
 
-    @desk.session.output(id=f"{kind}_files")
+    @page.session.output(id=f"{kind}_files")
     @render.ui
-    def _files() -> Tag | None:
-        if (run := desk.runs[kind]()) is None:
-            return None
-        return widgets.group("Download", [widgets.button(name, f"{kind}_download", name) for name in files_of(run)])
+    def _files() -> Tag:
+        names = files_of(page.result(kind))
+        return widgets.group("Download", [widgets.button(name, f"{kind}_download", name) for name in names])
 
-    @desk.session.output(id=f"{kind}_command")
+    @page.session.output(id=f"{kind}_command")
     @render.ui
     def _command() -> TagList | None:
-        if (run := desk.run(kind)).loaded:
+        if (result := page.result(kind)).analysis.gives_boundaries:
             return None
-        return TagList(widgets.code("Command", recipe.command(run)), widgets.code("Python", recipe.python(run)))
+        return TagList(widgets.code("Command", scripts.command(result)), widgets.code("Python", scripts.python(result)))
 
 
-def _starting_point(desk: Desk, kind: str) -> tuple[Method, dict[str, Any]]:
-    """The method and settings of the nearest run, less those that were about other rows or channels."""
-    if (run := desk.history().precedent(kind)) is None:
-        return METHODS[kind]["auto"], {}
-    data, settings = desk.opened(), dict(run.settings)
-    if run.data is not data:
-        settings.pop("boundaries", None)
-        own = {name: own for name, own in settings.pop("per_channel", {}).items() if name in data.recording.channels}
-        settings |= {"per_channel": own} if own else {}
-    return run.method, settings
+def _boundaries_under_segment(page: Page) -> list[int]:
+    if (segmented := page.workspace.result("segment")) is None:
+        raise RegimesError("There are no boundaries yet. Find or load some under Segment.")
+    if len(segmented.data.parts) > 1:
+        raise RegimesError("The boundaries under Segment are for one recording, and this study has several.")
+    return list(segmented.finding.segmentations[0].boundaries.tolist())
 
 
 def _fields(method: Method, settings: Mapping[str, Any], channels: Sequence[str]) -> list[TagChild]:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from htmltools import Tag, TagList, tags
+from htmltools import Tag, TagChild, TagList, tags
 from shiny import render, req, ui
 
 from regimes.app import widgets
-from regimes.app.data import Data
-from regimes.app.desk import Desk
 from regimes.app.drawing import Drawing, drawn, output_drawing
 from regimes.app.entries import Entries
-from regimes.app.fields import READING, in_page_words
-from regimes.app.panels.frame import open_source
+from regimes.app.fields import READING, as_text, in_page_words
+from regimes.app.page import Page
+from regimes.app.recipes.data import Shown
+from regimes.app.recipes.recipe import DataRecipe
+from regimes.app.workspace import Change
 from regimes.engine.source import Span
 from regimes.presentation.figures.series.channels import overlaid_channels, stacked_channels
 from regimes.presentation.figures.series.lanes import MOST_LANES
@@ -38,42 +39,57 @@ def layout() -> Tag:
         ui.nav_panel("Summary", ui.output_ui("data_columns")),
         ui.nav_panel("First rows", ui.output_ui("data_rows")),
     )
-    return widgets.panel([ui.output_ui("plot_form"), ui.output_ui("reading_form")], ui.output_ui("data_head"), views)
+    return widgets.panel(
+        [ui.output_ui("plot_form"), ui.output_ui("reading_form")],
+        ui.output_ui("refused"),
+        ui.output_ui("data_head"),
+        views,
+    )
 
 
-def heading(data: Data) -> TagList:
-    recording = data.recording
+def heading(page: Page) -> TagList:
+    """The recording on view, with the choice of another in a study."""
+    shown, data = page.recording(), page.data()
+    recording = shown.recording
     size = f"{counted(recording.n_rows, 'row')} × {counted(len(recording.channels), 'channel')}"
     when = extent(Outline.of(recording, np.empty(0, dtype=np.int64)))
-    return TagList(tags.p(tags.b(recording.name), ", ".join(filter(None, [size, when])), class_="eyebrow"))
+    name: TagChild = tags.b(recording.name)
+    if data and len(data.parts) > 1:
+        names = {str(part.index): part.recording.name for part in data.parts}
+        name = widgets.select("recording", names, str(shown.index), data_send="show_recording", aria_label="Recording")
+    left_out = [f"Left out: {in_page_words(why)}" for why in data.left_out] if data else []
+    return TagList(tags.p(name, ", ".join(filter(None, [size, when])), class_="eyebrow"), widgets.notes(left_out))
 
 
-def serve(desk: Desk, limit: str) -> None:
+def serve(page: Page, limit: str) -> None:
+    _serve_reading(page)
+
     @render.ui
     def data_head() -> Tag | TagList:
-        if (data := desk.data()) is None:
+        req(page.attached())
+        if page.state() is None:
             return _welcome(limit)
-        aside = data.recording.set_aside
-        remarks = [f"{counted(len(aside), 'column')} set aside: see Summary." if aside else "", *data.recording.notes]
-        return TagList(heading(data), widgets.notes(map(in_page_words, remarks)))
+        recording = page.recording().recording
+        aside = f"{counted(len(recording.set_aside), 'column')} set aside: see Summary." if recording.set_aside else ""
+        return TagList(heading(page), widgets.notes(map(in_page_words, [aside, *recording.notes])))
 
     @render.ui
     def data_columns() -> TagList:
-        facts = desk.opened().facts
+        facts = page.recording().facts
         gaps = TagList(tags.h3("Gaps"), widgets.table(PageTable.of(pl.DataFrame(facts["gaps"]), 200)))
         return TagList(widgets.table(columns_table(facts)), gaps if facts["gaps"] else None)
 
     @render.ui
     def data_rows() -> TagList:
-        return TagList(widgets.table(first_rows(desk.opened().recording)))
+        return TagList(widgets.table(first_rows(page.recording().recording)))
 
     @render.ui
     def plot_form() -> Tag:
-        data = desk.opened()
-        channels = data.recording.channels
+        shown = page.recording()
+        channels = shown.recording.channels
         return widgets.form(
             "plot",
-            widgets.hidden("data", data.token),
+            widgets.hidden("data", shown.token),
             widgets.labelled("Plot", widgets.select("plot", _PLOTS), wide=True),
             widgets.when("plot", "stacked", widgets.channel_picker(channels, channels[:MOST_LANES])),
             widgets.when(
@@ -93,55 +109,89 @@ def serve(desk: Desk, limit: str) -> None:
 
     @drawn
     def data_plot() -> Drawing:
-        data, entries = desk.opened(), Entries(desk.input.plot_draft())
-        req(entries.text("data") == data.token)
+        shown, entries = page.recording(), Entries(page.input.plot_draft())
+        req(entries.text("data") == shown.token)
         if entries.text("plot") != "scatter":
             hint = LANES_HINT if entries.text("plot") == "stacked" else ZOOM_HINT
-            return Drawing.in_time(data, "data", lambda span: _lines(data, entries, span), hint)
+            return Drawing.in_time(shown, "data", lambda span: _lines(shown, entries, span), hint)
         x, y = entries.choice("x"), entries.choice("y")
-        regimes = desk.run("find").finding.regimes if desk.runs["find"]() else ()
+        regimes = found.finding.regimes if (found := page.results["find"]()) else ()
 
         def draw(ends: Sequence[str]) -> Spec:
-            return scatter(data.recording, x, y, regimes, Box(*map(float, ends)) if ends else None)
+            return scatter(shown.recording, x, y, regimes, Box(*map(float, ends)) if ends else None, shown.index)
 
-        return Drawing(draw, ZOOM_HINT, f"scatter {data.token} {x} {y}", both_axes=True)
+        return Drawing(draw, ZOOM_HINT, f"scatter {shown.token} {x} {y}", both_axes=True)
+
+
+def _serve_reading(page: Page) -> None:
+    def form(name: str, recipe: DataRecipe, action: str) -> Tag:
+        fields = [widgets.setting(option, field, recipe.reading.get(option)) for option, field in READING.items()]
+        return widgets.form(name, fields, widgets.submit(action))
 
     @render.ui
-    def reading_form() -> Tag | None:
-        source, data = desk.source(), desk.data()
-        if source is None or source.path is None:
+    def reading_form() -> TagList | None:
+        if (data := page.data()) is None or data.recipe.files[0].path is None:
             return None
-        fields = [widgets.setting(name, field, source.options.get(name)) for name, field in READING.items()]
-        form = widgets.form("reading", fields, widgets.submit("Read again"))
-        failed = (data is None or data.source is not source) and not desk.busy()
-        return widgets.folded(f"How to read {source.path.name}", form, unfolded=failed)
+        adding = widgets.upload("Add recordings", "add_files", several=True)
+        return TagList(
+            widgets.folded(f"How to read {data.recipe.name}", form("reading", data.recipe, "Read again")),
+            widgets.group("Study", adding, widgets.notes(["Regimes are found in all the recordings at once."])),
+        )
 
-    @desk.on("reading")
+    @render.ui
+    def refused() -> Tag | None:
+        if (recipe := page.refused()) is None:
+            return None
+        head = tags.h3(f"{recipe.name} could not be read", widgets.button("Forget it", "forget_refused"))
+        return tags.div(head, form("retry", recipe, "Try again"), class_="refused")
+
+    @page.on("reading")
     def _read_again(fields: Any) -> None:
-        entries = Entries(fields)
-        options = {name: field.value_of(text) for name, field in READING.items() if (text := entries.text(name))}
-        if (source := desk.source()) is not None:
-            kept = {name: value for name, value in source.options.items() if name not in READING}
-            open_source(desk, replace(source, options=kept | options), then_tab="data")
+        before = page.workspace.recipe.data
+        after = _with_options(before, Entries(fields))
+        changes = [
+            f"{field.title.lower()} {as_text(after.reading.get(name)) or field.unset}"
+            for name, field in READING.items()
+            if after.reading.get(name) != before.reading.get(name)
+        ]
+        page.workspace.change(Change(f"Read with {', '.join(changes)}", "data", lambda recipe: recipe.with_data(after)))
+
+    @page.on("retry")
+    def _retry(fields: Any) -> None:
+        if recipe := page.workspace.refused:
+            page.workspace.open(_with_options(recipe, Entries(fields)))
+
+    @page.on("forget_refused")
+    def _forget(_: object) -> None:
+        page.workspace.refused = None
 
 
-def _lines(data: Data, entries: Entries, span: Span | None) -> Spec:
-    channels = entries.all("channel")
+def _with_options(recipe: DataRecipe, entries: Entries) -> DataRecipe:
+    typed = {name: field.value_of(text) for name, field in READING.items() if (text := entries.text(name))}
+    return replace(
+        recipe, reading={name: value for name, value in recipe.reading.items() if name not in READING} | typed
+    )
+
+
+def _lines(shown: Shown, entries: Entries, span: Span | None) -> Spec:
+    channels = tuple(entries.all("channel"))
     if not 0 < len(channels) <= MOST_LANES:
         return blank(f"Choose from 1 to {MOST_LANES} channels.")
     if entries.text("plot") == "stacked":
-        return stacked_channels(data.recording, data.envelope(channels, span))
-    return overlaid_channels(data.recording, data.envelope(channels, span), bool(entries.text("own_scales")))
+        return stacked_channels(shown.recording, shown.envelope(channels, span))
+    return overlaid_channels(shown.recording, shown.envelope(channels, span), bool(entries.text("own_scales")))
 
 
 def _welcome(limit: str) -> Tag:
     return tags.div(
         tags.h2("Find the regimes in a recording"),
         tags.p("Open a file with a row for each moment and a column for each channel, or drop one here."),
-        tags.p(widgets.upload("Open a file", "upload", primary=True), widgets.button("Take the demo", "demo")),
+        tags.p(
+            widgets.upload("Open files", "upload", primary=True, several=True), widgets.button("Take the demo", "demo")
+        ),
         widgets.notes(
             [
-                f"CSV and other text, Excel, Parquet, Arrow, EDF, BDF, MATLAB or NumPy, up to {limit}.",
+                f"Text, spreadsheets, Parquet, EDF, FIT, MATLAB and more, up to {limit}. Several make a study.",
                 "For a larger file, start with: regimes app FILE. Nothing leaves this computer.",
             ]
         ),

@@ -1,187 +1,144 @@
-"""The Regimes tab: the finding, the slider, and isolating, naming and merging regimes."""
+"""The Regimes tab: the finding in words, cards, figures and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from htmltools import Tag, TagList, tags
+from htmltools import Tag, TagChild, TagList, tags
 from shiny import reactive, render, ui
 
 from regimes.app import widgets
-from regimes.app.desk import Desk
 from regimes.app.drawing import Drawing, drawn, output_drawing, zoomed_rows
-from regimes.app.entries import Entries
-from regimes.app.history import Event
-from regimes.app.panels import analysis
-from regimes.app.runs import Run
+from regimes.app.page import Page
+from regimes.app.panels import analysis, edits, saved_models
+from regimes.app.recipes.results import AnalysisResult
 from regimes.engine.source import Span
+from regimes.presentation.breakdowns.set_aside import telling_values
 from regimes.presentation.figures.finding.timeline import sketch, timeline
 from regimes.presentation.figures.gallery import Gallery, among, largest
 from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
+from regimes.presentation.pages import sections
 from regimes.presentation.pages.captions import CAPTIONS
 from regimes.presentation.pages.content import regime_cards
-from regimes.presentation.pages.page_tables import PageTable
-from regimes.presentation.pages.sections import episodes_section
-from regimes.presentation.summary import definition, headline
-from regimes.presentation.tables import channels_table
-from regimes.results.regime import Regime
+from regimes.presentation.summary import headline
 
-_MOST_CARDS, _MOST_ROWS, _MOST_DESCRIBED = 60, 300, 6
+_MOST_CARDS = 60
 _TIMELINE_PIXELS = 300  # what a laptop's screen has left under the cards
-_TIMELINE_CAPTION = (
-    "Each regime is shaded on the channels that define it. Click one to isolate and name it; drag to zoom."
-)
+_TIMELINE_CAPTION = "Each regime is shaded on its channels. Click a card to isolate, name or merge it; drag to zoom."
 
 
 def layout() -> Tag:
     pair = tags.div(output_drawing("transitions"), output_drawing("durations"), class_="beside")
     views = ui.navset_pill(
         ui.nav_panel("Timeline", output_drawing("timeline")),
-        ui.nav_panel("Channels", output_drawing("map"), ui.output_ui("traits")),
+        ui.nav_panel("Calendar", output_drawing("calendar")),
+        ui.nav_panel("Channels", output_drawing("map"), ui.output_ui("traits"), ui.output_ui("power")),
         ui.nav_panel("Distributions", output_drawing("densities")),
         ui.nav_panel("Excerpts", output_drawing("excerpts")),
         ui.nav_panel("Transitions", pair),
         ui.nav_panel("Scores", output_drawing("scores")),
+        ui.nav_panel("Time", ui.output_ui("time_spent")),
         ui.nav_panel("Episodes", ui.output_ui("episodes")),
     )
-    top = tags.div(ui.output_ui("find_head"), ui.output_ui("slider"), class_="top")
-    return widgets.panel(analysis.side("find"), top, ui.output_ui("find_cards"), ui.output_ui("naming"), views)
+    top = tags.div(ui.output_ui("find_head"), edits.slider(), class_="top")
+    side = analysis.side("find", saved_models.control())
+    return widgets.panel(side, top, ui.output_ui("find_cards"), ui.output_ui("naming"), views)
 
 
-def serve(desk: Desk) -> None:
-    analysis.serve(desk, "find")
-    _serve_edits(desk)
-    _serve_figures(desk)
+def serve(page: Page) -> None:
+    analysis.serve(page, "find")
+    edits.serve(page)
+
+    @reactive.calc
+    def gallery() -> Gallery:
+        result = page.result("find")
+        return Gallery(result.finding, result.recordings)
+
+    _serve_figures(page, gallery)
 
     @render.ui
     def find_head() -> TagList:
-        return analysis.head(desk, "find", _headline)
+        return analysis.head(page, "find", _headline)
 
     @render.ui
     def find_cards() -> TagList:
-        finding = desk.run("find").finding
-        shown = {regime.id for regime in largest(finding.regimes, _MOST_CARDS)}
-        return TagList(widgets.cards([card for card in regime_cards(finding) if card.id in shown]))
-
-    @render.ui
-    def episodes() -> TagList:
-        return TagList(widgets.table(table) if (table := episodes_section(desk.run("find").finding).table) else None)
+        result = page.result("find")
+        shown = {regime.id for regime in largest(result.finding.regimes, _MOST_CARDS)}
+        cards = regime_cards(result.finding, telling_values(result.against_set_aside))
+        return TagList(widgets.cards([card for card in cards if card.id in shown]))
 
     @render.ui
     def traits() -> TagList:
-        table, regime = channels_table(desk.run("find").finding), _isolated(desk)
-        return TagList(widgets.table(PageTable.of(table.filter(regime=regime.id) if regime else table, _MOST_ROWS)))
-
-
-def _serve_edits(desk: Desk) -> None:
-    @render.ui
-    def slider() -> Tag | None:
-        # It does not follow edits, or it would be replaced while it is dragged.
-        run = desk.runs["find"]()
-        if run is None or run.slider is None or run.slider[1] < 2:
-            return None
-        count, most = run.slider
-        handle = tags.input(type="range", min=1, max=most, value=count, class_="form-range")
-        return tags.label(tags.span("Number of regimes"), handle, tags.output(count), class_="slider")
-
-    @desk.on("recut")
-    def _recut(count: str) -> None:
-        desk.run("find").recut(int(count))
-        desk.edited()
+        regime = edits.isolated_regime(page)
+        return widgets.sections([sections.channels_section(page.result("find").finding, regime.id if regime else None)])
 
     @render.ui
-    def naming() -> Tag | None:
-        if (regime := _isolated(desk)) is None:
-            return None
-        others = {str(each.id): each.title for each in desk.run("find").finding.regimes if each is not regime}
-        which = widgets.hidden("regime", str(regime.id))
-        name = widgets.box("name", regime.name or "", f"A name for regime {regime.id}", aria_label="Name")
-        merging = [which, widgets.select("other", others, aria_label="Merge with"), widgets.submit("Merge with it")]
-        with reactive.isolate():
-            focus = widgets.tick("focus", "Only its channels", _focused(desk))
-        return tags.div(
-            tags.p(tags.b("Its channels: "), definition(regime, _MOST_DESCRIBED)),
-            widgets.form("rename", which, name, widgets.submit("Name it")),
-            widgets.form("merge", merging) if others else None,
-            widgets.form("view", focus, live=True),
-            class_="naming",
-        )
+    def power() -> TagList:
+        return widgets.sections(sections.power_sections(gallery()))
 
-    @desk.on("rename")
-    def _rename(fields: Any) -> None:
-        entries = Entries(fields)
-        desk.run("find").rename(int(entries.text("regime")), entries.text("name"))
-        desk.edited()
+    @render.ui
+    def time_spent() -> TagList:
+        result = page.result("find")
+        crossed = sections.set_aside_sections(result.finding, result.against_set_aside)
+        return widgets.sections([*sections.time_sections(gallery()), *crossed])
 
-    @desk.on("merge")
-    def _merge(fields: Any) -> None:
-        entries = Entries(fields)
-        run = desk.run("find").merged(int(entries.text("regime")), int(entries.text("other")))
-        desk.add(Event(run.data, run))
-
-    @reactive.effect
-    def _show_all_of_another_run() -> None:
-        desk.runs["find"]()
-        desk.tell("isolate", regime=None)
+    @render.ui
+    def episodes() -> TagList:
+        return widgets.sections([sections.episodes_section(page.result("find").finding)])
 
 
-def _serve_figures(desk: Desk) -> None:
+def _serve_figures(page: Page, gallery: Callable[[], Gallery]) -> None:
     focus = reactive.value[tuple[str, ...]](())
 
     @reactive.effect
     def _follow_focus() -> None:
-        regime = _isolated(desk)
-        focus.set(regime.channels[:MOST_LANES] if regime and _focused(desk) else ())
+        regime = edits.isolated_regime(page)
+        focus.set(regime.channels[:MOST_LANES] if regime and edits.only_its_channels(page) else ())
 
-    @reactive.calc
-    def gallery() -> Gallery:
-        run = desk.run("find")
-        return Gallery(run.finding, [run.data.recording])
-
-    @desk.session.output(id="timeline")
+    @page.session.output(id="timeline")
     @drawn
     def _timeline() -> Drawing:
-        run, regimes, channels = desk.run("find"), gallery().chosen, focus() or gallery().lane_channels()
-        data = run.data
+        shown, result, results = page.recording(), page.result("find"), page.workspace.results
+        recording, channels = shown.recording, focus() or tuple(gallery().lane_channels())
 
         def sketched(ends: Sequence[str], count: int) -> Spec:
-            return sketch(data.recording, channels, run.finding_at(count).regimes, zoomed_rows(data, ends))
+            cut = results.run(result.data.recipe, result.analysis.with_settings(n_regimes=count))
+            return sketch(recording, channels, cut.finding.regimes, zoomed_rows(shown, ends), shown.index)
 
         def draw(span: Span | None) -> Spec:
-            return timeline(data.recording, data.envelope(channels, span), regimes, room=_TIMELINE_PIXELS)
+            return timeline(
+                recording, shown.envelope(channels, span), result.finding.regimes, shown.index, _TIMELINE_PIXELS
+            )
 
-        shown = among(len(channels), len(data.recording.channels), "channel", "most telling")
-        return replace(Drawing.in_time(data, "find", draw, _TIMELINE_CAPTION + shown), sketch=sketched)
+        caption = _TIMELINE_CAPTION + among(len(channels), len(recording.channels), "channel", "most telling")
+        return replace(Drawing.in_time(shown, "find", draw, caption), sketch=sketched)
 
     @drawn
     def scores() -> Drawing:
-        data, shown = desk.run("find").data, gallery()
-        return Drawing.in_time(data, "find", lambda span: shown.draw("scores", span=span), CAPTIONS["scores"])
+        shown, figures = page.recording(), gallery()
+        return Drawing.in_time(
+            shown, "find", lambda span: figures.draw("scores", shown.index, span), CAPTIONS["scores"]
+        )
 
     def serve_still(kind: str) -> None:
-        @desk.session.output(id=kind)
+        @page.session.output(id=kind)
         @drawn
         def _still() -> Drawing:
-            shown = gallery()
-            if kind in ("densities", "excerpts") and (regime := _isolated(desk)):
-                shown = Gallery(shown.finding, shown.recordings, only=[regime.id])
-            return Drawing(lambda _: shown.draw(kind), CAPTIONS[kind] + shown.left_out(kind))
+            figures, index = gallery(), page.recording().index
+            if kind in ("densities", "excerpts") and (regime := edits.isolated_regime(page)):
+                figures = Gallery(figures.finding, figures.recordings, only=[regime.id])
+            return Drawing(lambda _: figures.draw(kind, index), CAPTIONS[kind] + figures.left_out(kind))
 
-    for kind in ("map", "densities", "excerpts", "transitions", "durations"):
+    for kind in ("calendar", "map", "densities", "excerpts", "transitions", "durations"):
         serve_still(kind)
 
 
-def _isolated(desk: Desk) -> Regime | None:
-    return next((each for each in desk.run("find").finding.regimes if each.id == desk.input.isolated()), None)
-
-
-def _focused(desk: Desk) -> bool:
-    return "view_draft" in desk.input and bool(Entries(desk.input.view_draft()).text("focus"))
-
-
-def _headline(run: Run) -> list[str]:
-    first, _, rest = headline(run.finding).partition(". ")
-    if len(run.finding.regimes) > _MOST_CARDS:
+def _headline(result: AnalysisResult) -> list[TagChild]:
+    finding = result.finding
+    first, _, rest = headline(finding).partition(". ")
+    title = first.partition(" in ")[0].removesuffix(".")
+    if len(finding.outlines) > 1:
+        title += f" in {len(finding.outlines)} recordings"
+    if len(finding.regimes) > _MOST_CARDS:
         rest += f" These are the {_MOST_CARDS} largest."
-    return [first.partition(" in ")[0].removesuffix("."), " ".join([rest, *run.finding.notes]).strip()]
+    return [tags.h2(title), widgets.notes([" ".join([rest, *finding.notes]).strip()])]

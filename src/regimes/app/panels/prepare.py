@@ -1,21 +1,20 @@
 """The Prepare tab: one step at a time, with a look at what it does before it is taken."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-import numpy as np
 from htmltools import Tag, TagList, tags
-from shiny import render, req, ui
+from shiny import reactive, render, req, ui
 
-from regimes.app import widgets
-from regimes.app.data import Data
-from regimes.app.desk import Desk
+from regimes.app import step_forms, widgets
 from regimes.app.drawing import Drawing, drawn, output_drawing, zoomed_rows
 from regimes.app.entries import Entries
-from regimes.app.history import Event
+from regimes.app.page import Page
 from regimes.app.panels.data import heading
-from regimes.app.steps import SCALINGS, STEPS, step_in
+from regimes.app.recipes.recipe import Recipe
+from regimes.app.workspace import Change
 from regimes.engine.source import Span
 from regimes.presentation.figures.gallery import among
 from regimes.presentation.figures.series.channels import marked_channels, stacked_channels
@@ -26,7 +25,6 @@ from regimes.presentation.recording_files import write_recording
 from regimes.presentation.summary import counted
 from regimes.recording import Recording
 from regimes.recording.changes import Changes
-from regimes.recording.prepare import OPERATORS
 from regimes.runtime.errors import RegimesError
 
 _MOST_PREVIEWED = 30_000_000  # A preview is made anew at each keystroke, and holds a few copies.
@@ -37,60 +35,76 @@ def layout() -> Tag:
     return widgets.panel(side, ui.output_ui("prepare_head"), output_drawing("preview"))
 
 
-def serve(desk: Desk) -> None:
+def serve(page: Page) -> None:
     @render.ui
     def prepare_head() -> TagList:
-        return heading(desk.opened())
+        return heading(page)
 
     @render.ui
     def step_form() -> Tag:
-        return _step_form(desk.opened())
+        shown = page.recording()
+        with reactive.isolate():
+            undone = page.undone()
+            filled = Entries(undone.form if undone and undone.parent is page.state() else {})
+        columns = [column["name"] for column in shown.facts["columns"]]
+        return step_forms.step_form(shown.recording, columns, shown.token, filled)
 
     @render.ui
     def steps() -> TagList:
-        taken = [tags.li(step.title) for step in desk.opened().steps]
-        listed = widgets.group("Steps taken", tags.ol(taken), widgets.notes(["To undo one, step back with ◀."]))
-        return TagList(
-            listed if taken else None, widgets.group("Export", widgets.button("The recording as CSV", "export"))
-        )
+        data = page.data()
+        taken = [
+            tags.li(tags.span(step.title), widgets.button("×", "remove_step", step.text, aria_label="Remove this step"))
+            for step in (data.recipe.steps if data else ())
+        ]
+        export = widgets.group("Export", widgets.button("The recording as CSV", "export"))
+        return TagList(widgets.group("Steps taken", tags.ol(taken)) if taken else None, export if data else None)
 
     @drawn
     def preview() -> Drawing:
-        data, entries = desk.opened(), Entries(desk.input.step_draft())
-        req(entries.text("data") == data.token)
-        return Drawing.in_time(data, "prepare", _preview(data, entries))
+        shown, entries = page.recording(), Entries(page.input.step_draft())
+        req(entries.text("data") == shown.token)
+        return Drawing.in_time(shown, "prepare", _preview(shown.recording, page.workspace.recipe.data.reading, entries))
 
-    @desk.on("step")
+    @page.on("step")
     def _apply(fields: Any) -> None:
-        data, step = desk.opened(), step_in(Entries(fields))
-        desk.start(step.title, lambda: data.after(step), lambda prepared: desk.add(Event(prepared)))
+        # A second Enter comes from the form of the data before the step.
+        if Entries(fields).text("data") == page.recording().token:
+            step = step_forms.step_in(Entries(fields))
+            page.workspace.change(Change(step.title, "prepare", lambda recipe: recipe.with_step(step), form=fields))
 
-    @desk.on("take_zoom")
+    @page.on("remove_step")
+    def _remove(text: str) -> None:
+        data = page.workspace.recipe.data
+        for place in [place for place, step in enumerate(data.steps) if step.text == text][-1:]:
+            fewer = replace(data, steps=data.steps[:place] + data.steps[place + 1 :])
+            title = f"Remove “{data.steps[place].title}”"
+            page.workspace.change(Change(title, "prepare", partial(Recipe.with_data, data=fewer)))
+
+    @page.on("take_zoom")
     def _take_zoom(_: object) -> None:
-        ends = desk.input.preview_zoom() if "preview_zoom" in desk.input else None
-        if (span := zoomed_rows(desk.opened(), ends or ())) is None:
+        ends = page.input.preview_zoom() if "preview_zoom" in page.input else None
+        if (span := zoomed_rows(page.recording(), ends or ())) is None:
             raise RegimesError("First drag over the part of the plot that you want to keep.")
-        desk.tell("fill", form="step_draft", values={"unit": "rows", "start": span.start, "stop": span.stop})
+        page.tell("fill", form="step_draft", values={"unit": "rows", "start": span.start, "stop": span.stop})
 
-    @desk.on("export")
+    @page.on("export")
     def _export(_: object) -> None:
-        data = desk.opened()
-        desk.download(data.export_name, lambda path: write_recording(data.recording, path))
+        shown = page.recording()
+        page.download(shown.export_name, lambda path: write_recording(shown.recording, path))
 
 
-def _preview(data: Data, entries: Entries) -> Callable[[Span | None], Spec]:
+def _preview(before: Recording, reading: Mapping[str, Any], entries: Entries) -> Callable[[Span | None], Spec]:
     @cache
     def outcome() -> tuple[Recording, Recording | None, str]:
         """What to draw, what to mark in it, and the words."""
-        before = data.recording
         try:
-            step = step_in(entries)
+            step = step_forms.step_in(entries)
             if before.n_rows * len(before.channels) > _MOST_PREVIEWED:
                 return before, None, f"{step.title}. There is no preview above {_MOST_PREVIEWED:,} values."
-            after = step.on(before)
+            after = step.on(before, reading)
         except RegimesError as error:
             return before, None, str(error)
-        if not step.comparable:
+        if not step.keeps_channels:
             return after, None, f"Preview. {step.title}."
         changes = Changes.between(before, after)
         return before, changes.lost, f"Preview. {_in_words(changes, before, after)}"
@@ -114,43 +128,3 @@ def _in_words(changes: Changes, before: Recording, after: Recording) -> str:
     words = f"This drops the {counted(changes.dropped_rows, 'row')} in red, and keeps {after.n_rows:,}."
     added = len(after.gaps) - len(before.gaps)
     return f"{words} It makes {counted(added, 'gap')}, and no episode reaches across one." if added > 0 else words
-
-
-def _step_form(data: Data) -> Tag:
-    recording = data.recording
-    ends = recording.time_at(np.array([0, recording.n_rows - 1]))
-    units = {"rows": "rows"} if ends is None else {"time": "time", "rows": "rows"}
-    hint = "A row number; or a time stamp, or a duration from the first row such as 90s."
-    columns = [column["name"] for column in data.facts["columns"]]
-    return widgets.form(
-        "step",
-        widgets.hidden("data", data.token),
-        widgets.labelled("Step", widgets.select("step", STEPS), wide=True),
-        widgets.when("step", "channels", widgets.channel_picker(recording.selectable, recording.channels)),
-        widgets.when(
-            "step",
-            "range",
-            widgets.labelled("Given in", widgets.select("unit", units)),
-            widgets.labelled("From", widgets.box("start", placeholder="the start"), hint, wide=True),
-            widgets.labelled("Up to", widgets.box("stop", placeholder="the end"), hint, wide=True),
-            widgets.notes([hint]),
-            widgets.button("Take the zoomed range", "take_zoom"),
-        ),
-        widgets.when("step", "scaling", widgets.labelled("To", widgets.select("scaling", SCALINGS), wide=True)),
-        widgets.when(
-            "step",
-            "outliers",
-            widgets.labelled("Deviations", widgets.box("spreads", "6"), "How far from its channel's median."),
-            widgets.labelled("Drop", widgets.select("what", {"values": "the value", "rows": "its row"})),
-        ),
-        widgets.when(
-            "step",
-            "drop replace",
-            widgets.labelled("Where", widgets.select("column", columns), wide=True),
-            widgets.labelled("is", widgets.select("operator", OPERATORS, ">")),
-            widgets.labelled("Value", widgets.box("value")),
-        ),
-        widgets.when("step", "replace", widgets.labelled("Replace by", widgets.box("replacement", "", "missing"))),
-        widgets.submit("Apply"),
-        live=True,
-    )

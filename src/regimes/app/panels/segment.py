@@ -1,16 +1,19 @@
 """The Segment tab: boundaries, found or loaded."""
 
-from htmltools import Tag, TagList
+from functools import partial
+
+from htmltools import Tag, TagChild, TagList, tags
 from shiny import render, ui
 
 from regimes.app import widgets
-from regimes.app.desk import Desk
 from regimes.app.drawing import Drawing, drawn, output_drawing
-from regimes.app.history import Event
+from regimes.app.page import Page
 from regimes.app.panels import analysis
 from regimes.app.panels.data import ZOOM_HINT
-from regimes.app.runs import Run
+from regimes.app.recipes.recipe import Analysis
+from regimes.app.recipes.results import AnalysisResult
 from regimes.engine.source import Span
+from regimes.presentation.boundary_files import read_boundaries
 from regimes.presentation.figures.gallery import among
 from regimes.presentation.figures.series.channels import stacked_channels
 from regimes.presentation.figures.series.lanes import MOST_LANES
@@ -18,8 +21,10 @@ from regimes.presentation.figures.series.scores import scores
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.pages.captions import CAPTIONS
 from regimes.presentation.pages.page_tables import PageTable
+from regimes.presentation.pages.sections import MOST_ROWS
 from regimes.presentation.summary import counted
 from regimes.presentation.tables import segments_table
+from regimes.runtime.errors import RegimesError
 
 
 def layout() -> Tag:
@@ -33,43 +38,41 @@ def layout() -> Tag:
     return widgets.panel(analysis.side("segment", loading), ui.output_ui("segment_head"), views)
 
 
-def serve(desk: Desk) -> None:
-    analysis.serve(desk, "segment")
+def serve(page: Page) -> None:
+    analysis.serve(page, "segment")
 
     @render.ui
     def segment_head() -> TagList:
-        return analysis.head(desk, "segment", _headline)
+        return analysis.head(page, "segment", _headline)
 
     @drawn
     def boundaries() -> Drawing:
-        run = desk.run("segment")
-        data, (segmentation,) = run.data, run.finding.segmentations
+        shown, (segmentation,) = page.recording(), page.result("segment").finding.segmentations
+        channels = shown.recording.channels
 
         def draw(span: Span | None) -> Spec:
-            envelope = data.envelope(data.recording.channels[:MOST_LANES], span)
-            return stacked_channels(data.recording, envelope, segmentation)
+            return stacked_channels(shown.recording, shown.envelope(channels[:MOST_LANES], span), segmentation)
 
-        shown = among(MOST_LANES, len(data.recording.channels), "channel", "first")
-        return Drawing.in_time(data, "segment", draw, ZOOM_HINT + shown)
+        return Drawing.in_time(shown, "segment", draw, ZOOM_HINT + among(MOST_LANES, len(channels), "channel", "first"))
 
     @drawn
     def segment_scores() -> Drawing:
-        run = desk.run("segment")
-        data, (segmentation,) = run.data, run.finding.segmentations
-        return Drawing.in_time(
-            data, "segment", lambda span: scores(data.recording, segmentation, span), CAPTIONS["scores"]
-        )
+        shown, (segmentation,) = page.recording(), page.result("segment").finding.segmentations
+        return Drawing.in_time(shown, "segment", partial(scores, shown.recording, segmentation), CAPTIONS["scores"])
 
     @render.ui
     def segments() -> TagList:
-        return TagList(widgets.table(PageTable.of(segments_table(desk.run("segment").finding), 300)))
+        return TagList(widgets.table(PageTable.of(segments_table(page.result("segment").finding), MOST_ROWS)))
 
-    @desk.on("load_boundaries")
-    def _load(key: str) -> None:
-        data, path = desk.opened(), desk.uploaded(key)
-        desk.start("Loading", lambda: Run.of_boundaries(data, path), lambda run: desk.add(Event(data, run)))
+    @page.on("load_boundaries")
+    def _load(keys: tuple[str, ...]) -> None:
+        path = page.workspace.uploaded(keys[0])
+        if len(page.workspace.recipe.data.files) > 1 or len(found := read_boundaries(path)) > 1:
+            raise RegimesError("Boundaries are loaded for one recording, not for a study of several.")
+        analysis.change_to(page, Analysis("segment", settings={"boundaries": found[0]}), f"Segment: load {path.name}")
 
 
-def _headline(run: Run) -> list[str]:
-    count = len(run.finding.segmentations[0].boundaries)
-    return [f"{counted(count, 'boundary', 'boundaries')}, {counted(count + 1, 'segment')}", *run.finding.notes]
+def _headline(result: AnalysisResult) -> list[TagChild]:
+    count = len(result.finding.segmentations[0].boundaries)
+    words = f"{counted(count, 'boundary', 'boundaries')}, {counted(count + 1, 'segment')}"
+    return [tags.h2(words), widgets.notes(result.finding.notes)]

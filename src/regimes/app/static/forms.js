@@ -43,8 +43,10 @@ const Forms = (() => {
     }
   });
 
-  document.addEventListener("click", async ({ target }) => {
+  document.addEventListener("click", async (event) => {
+    const { target } = event;
     if (target.tagName !== "BUTTON") return;
+    if (event.detail > 1 && target.dataset.send !== "go_to") return event.preventDefault(); // a double click counts once
     if (target.dataset.send) send(target.dataset.send, target.value);
     if (target.dataset.tick) {
       for (const box of target.closest(".picker").querySelectorAll(".tick:not([hidden]) input")) {

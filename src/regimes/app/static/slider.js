@@ -1,9 +1,9 @@
 // The slider. Plotly takes a tenth of a second or more over a timeline, so each move is first sketched on a canvas
-// above it, and the page follows in full once the slider rests.
+// above it, and the page follows in full once the slider rests or is let go.
 (() => {
   const REST_MILLISECONDS = 200;
   let resting = null;
-  let fetching = false;
+  let [fetching, held, asked, shown] = [false, false, null, null];
 
   function paint(drawing, regimes, lanes) {
     const figure = drawing.querySelector(".figure");
@@ -41,17 +41,32 @@
     }
   }
 
+  function settle(slider) {
+    clearTimeout(resting);
+    resting = null;
+    if (slider.value !== asked) send("recut", (asked = slider.value));
+    else if (slider.value === shown) document.getElementById("timeline").classList.remove("sketched");
+  }
+
   document.addEventListener("input", ({ target: slider }) => {
     if (slider.type !== "range") return;
     slider.nextElementSibling.value = slider.value;
     clearTimeout(resting);
-    resting = setTimeout(() => {
-      resting = null;
-      Figures.isolate(null); // The regimes are numbered anew.
-      send("recut", slider.value);
-    }, REST_MILLISECONDS);
-    sketch(slider);
+    resting = setTimeout(settle, REST_MILLISECONDS, slider);
+    if (held) sketch(slider);
   });
-
+  document.addEventListener("change", ({ target }) => target.type === "range" && settle(target));
+  document.addEventListener("pointerdown", ({ target }) => (held = target.type === "range"));
+  document.addEventListener("pointerup", () => (held = false));
   document.addEventListener("drawn", ({ target }) => resting || target.classList.remove("sketched"));
+
+  Shiny.addCustomMessageHandler("slider", ({ count, most }) => {
+    const label = document.getElementById("slider");
+    const [, slider, output] = label.children;
+    label.hidden = most < 2;
+    asked = shown = String(count);
+    if (held || resting) return;
+    slider.max = most;
+    output.value = slider.value = count;
+  });
 })();

@@ -1,6 +1,6 @@
-// Uploads, downloads, progress, and which regime is isolated.
+// Uploads, downloads, progress, the way back to the workspace, and which regime is isolated.
 (() => {
-  let uploading = null;
+  const uploading = new Set();
 
   function showProgress({ words, share }) {
     const bar = document.getElementById("progress");
@@ -10,39 +10,53 @@
     share === null ? meter.removeAttribute("value") : (meter.value = share);
   }
 
-  function upload(file, input) {
-    if (file.size > Number(document.getElementById("workbench").dataset.mostBytes)) return send("upload_failed", "size");
-    uploading?.abort();
-    const request = (uploading = new XMLHttpRequest());
-    request.upload.onprogress = ({ loaded, total }) => showProgress({ words: "Uploading", share: loaded / total });
-    request.onerror = () => send("upload_failed", "error");
-    request.onload = () => (request.status === 200 ? send(input, request.responseText) : request.onerror());
-    request.onloadend = () => showProgress({ words: "", share: null });
-    request.open("POST", `upload/${Shiny.shinyapp.config.sessionId}?name=${encodeURIComponent(file.name)}`);
-    request.send(file);
+  function uploadOne(file) {
+    return new Promise((resolve, reject) => {
+      const request = new XMLHttpRequest();
+      uploading.add(request);
+      request.upload.onprogress = ({ loaded, total }) => showProgress({ words: `Uploading ${file.name}`, share: loaded / total });
+      request.onload = () => (request.status === 200 ? resolve(request.responseText) : reject("error"));
+      request.onerror = () => reject("error");
+      request.onabort = () => reject(null);
+      request.onloadend = () => uploading.delete(request);
+      request.open("POST", `upload/${sessionStorage.workspace}?name=${encodeURIComponent(file.name)}`);
+      request.send(file);
+    });
+  }
+
+  async function upload(files, input) {
+    const most = Number(document.getElementById("workbench").dataset.mostBytes);
+    if (files.some((file) => file.size > most)) return send("upload_failed", "size");
+    try {
+      const keys = [];
+      for (const file of files) keys.push(await uploadOne(file));
+      send(input, keys);
+    } catch (why) {
+      if (why) send("upload_failed", why);
+    } finally {
+      showProgress({ words: "", share: null });
+    }
   }
 
   document.addEventListener("change", ({ target }) => {
     if (!target.dataset.upload || !target.files.length) return;
-    upload(target.files[0], target.dataset.upload);
+    upload([...target.files], target.dataset.upload);
     target.value = ""; // or the same file could not be chosen again
   });
-  document.addEventListener("click", ({ target }) => target.dataset?.send === "cancel" && uploading?.abort());
+  document.addEventListener("click", ({ target }) => target.dataset?.send === "cancel" && uploading.forEach((each) => each.abort()));
   document.addEventListener("dragover", (event) => event.preventDefault());
   document.addEventListener("drop", (event) => {
-    if (!event.dataTransfer.files.length) return;
+    const files = [...event.dataTransfer.files];
+    if (!files.length) return;
     event.preventDefault();
-    upload(event.dataTransfer.files[0], "upload");
+    upload(files, files.length === 1 && files[0].name.endsWith(".regimes") ? "apply_model" : "upload");
   });
 
-  // A session ends with its page. Past opening a file and its first run, there is something to lose.
-  addEventListener("beforeunload", (event) => {
-    const worked = document.querySelectorAll("#history option").length > 2 || named;
-    if (worked && Shiny.shinyapp.isConnected()) event.preventDefault();
-  });
-  let named = false;
-  document.addEventListener("submit", ({ target }) => (named ||= target.dataset.submit === "rename"));
-
+  // The key stays with this tab, so that a reload finds its work again.
+  $(document).on("shiny:sessioninitialized", () => send("resume", sessionStorage.workspace ?? ""));
+  Shiny.addCustomMessageHandler("workspace", ({ key }) => (sessionStorage.workspace = key));
+  const showLost = (_) => (document.getElementById("lost").hidden = false);
+  Shiny.addCustomMessageHandler("lost", showLost);
   Shiny.addCustomMessageHandler("progress", showProgress);
   Shiny.addCustomMessageHandler("fill", Forms.fill);
   Shiny.addCustomMessageHandler("isolate", ({ regime }) => Figures.isolate(regime));
@@ -50,11 +64,10 @@
     Object.assign(document.createElement("a"), { href: url, download: "" }).click();
   });
 
-  Figures.onIsolate = (regime) => Shiny.setInputValue("isolated", regime);
+  Figures.onIsolate = (regime) => send("isolated", regime);
   // Sources are not regimes, though both are isolated by number.
   $(document).on("shown.bs.tab", "#tab", () => Figures.isolate(null));
-  $(document).on("shiny:connected", () => Figures.onIsolate(null));
-  $(document).on("shiny:disconnected", () => (document.getElementById("lost").hidden = false));
+  $(document).on("shiny:disconnected", showLost);
   $(() => {
     const cards = new MutationObserver(Figures.markCards);
     for (const id of ["find_cards", "drift_cards"]) cards.observe(document.getElementById(id), { childList: true });

@@ -11,7 +11,7 @@ from regimes.runtime.errors import RegimesError, check_count, missing_extra
 
 
 def app(
-    file: Path | None = None,
+    files: list[Path] | None = None,
     /,
     *,
     port: int = 0,
@@ -23,8 +23,8 @@ def app(
 
     Parameters
     ----------
-    file
-        A recording to start with. The upload limit does not apply to it.
+    files
+        Recordings to start with. The upload limit does not apply to them.
     port
         The port to listen on; 0 takes any that is free.
     browser
@@ -35,14 +35,15 @@ def app(
     if find_spec("shiny") is None:
         raise missing_extra("app", "The workbench")
     check_count("--upload-limit", upload_limit)
-    if file is None and reading.options:
+    if not files and reading != Reading():
         raise RegimesError("The reading options are for FILE. Give one, or set them in the page after an upload.")
-    if file is not None and not file.expanduser().exists():
-        raise RegimesError(f"There is no file {file}. Check the path.")
+    for file in files or ():
+        if not file.expanduser().exists():
+            raise RegimesError(f"There is no file {file}. Check the path.")
     import webbrowser
     from threading import Thread
 
-    from regimes.app.data import Source
+    from regimes.app.recipes.recipe import DataRecipe, InputFile
     from regimes.app.server import serve, workbench
 
     def ready(address: str) -> None:
@@ -51,5 +52,9 @@ def app(
             # Some browsers do not return until they are closed.
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    source = None if file is None else Source(file, str(file), reading.options)
-    serve(workbench(source, upload_limit), port, ready)
+    start = (
+        DataRecipe(tuple(InputFile(file, str(file)) for file in files), reading.options, reading.steps)
+        if files
+        else None
+    )
+    serve(workbench(start, upload_limit), port, ready)

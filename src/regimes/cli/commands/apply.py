@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from regimes.cli.commands.drift import deliver_drifts
+from regimes.cli.corrections import Corrections
 from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, Reading
 from regimes.cli.terminal import note, working
@@ -22,6 +23,7 @@ def apply(
     /,
     *,
     drift: bool = False,
+    corrections: Corrections = Corrections(),
     output: RegimeOutput = RegimeOutput(),
     reading: Reading = Reading(),
 ) -> int:
@@ -43,7 +45,12 @@ def apply(
     has_regimes = isinstance(fitted, PredictingModel)
     if (drift or not has_regimes) and (output.labels or output.bids):
         raise RegimesError("--labels and --bids are for labels, and this gives weights. Drop them.")
-    reading = for_model(reading, fitted)
+    if corrections != Corrections():
+        if not has_regimes:
+            raise RegimesError(f"{model} is a drift model, which has sources and no regimes to name or merge.")
+        corrections.make(fitted)
+    # Steps see the columns as the file has them, and the model then chooses its channels.
+    reading = reading if reading.prepare else for_model(reading, fitted)
     with working():
         if drift or not has_regimes:
             weigh = fitted.drift if has_regimes else fitted.apply

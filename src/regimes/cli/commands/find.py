@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
+from regimes.cli.corrections import Corrections
 from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, Reading
 from regimes.cli.settings import given, with_settings
@@ -21,6 +22,7 @@ def find(
     *,
     method: Method = "auto",
     as_published: bool = False,
+    corrections: Corrections = Corrections(),
     output: RegimeOutput = RegimeOutput(),
     reading: Reading = Reading(),
     **options: Any,
@@ -44,5 +46,6 @@ def find(
         readable, left_out = reading.read_all(files)
         recordings = as_recordings(readable)
         model.fit(recordings if len(recordings) > 1 else recordings[0])
+    corrections.make(model)
     output.deliver(model.finding_, recordings, files, model, left_out)
     return 1 if left_out else 0

@@ -27,7 +27,7 @@ def inspect(file: File, /, *, json: bool = False, reading: Reading = Reading()) 
     from regimes.recording.overview import overview
 
     with showing_progress():
-        facts = overview(read(file, **reading.options))
+        facts = overview(reading.prepared(read(file, **reading.options)))
     if json:
         print(json_module.dumps({"version": 1, **facts}, default=str, allow_nan=False))
     else:

@@ -48,6 +48,8 @@ def watch(
         raise RegimesError("watch follows delimited text, which has no sheets or variables.")
     if reading.stream is not None or reading.scheduler:
         raise RegimesError("watch reads each line here as it comes. Drop --stream and --scheduler.")
+    if reading.prepare:
+        raise RegimesError("watch takes each row as it comes. Drop --prepare.")
     fitted = load(model)
     monitor = fitted.monitor()
     options = Options(**for_model(reading, fitted).options)

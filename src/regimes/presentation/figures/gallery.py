@@ -67,6 +67,8 @@ class Gallery:
 
     def left_out(self, kind: str) -> str:
         """For a caption: which regimes and channels a close-up figure has no room for."""
+        if kind == "calendar":
+            return ""
         words = among(len(self.regimes), sum(bool(regime.episodes) for regime in self.chosen), "regime", "largest")
         if kind == "map":
             words += among(len(self.map_channels), len(self.recordings[0].channels), "channel", "most telling")

@@ -56,10 +56,12 @@ def timeline(
     return spec
 
 
-def sketch(recording: Recording, channels: Sequence[str], regimes: Sequence[Regime], span: Span | None = None) -> Spec:
+def sketch(
+    recording: Recording, channels: Sequence[str], regimes: Sequence[Regime], span: Span | None = None, index: int = 0
+) -> Spec:
     """A timeline's regimes as plain rectangles, with their spans as shares of the time axis."""
     time, span = TimeAxis(recording), span or Span(0, recording.n_rows)
-    coverage = Coverage.of(regimes, 0, span, time.widest_gaps(span))
+    coverage = Coverage.of(regimes, index, span, time.widest_gaps(span))
     pieces = np.column_stack([time.offsets(coverage.edges[:-1]), time.ends(coverage.edges[1:])])
     pieces = ((pieces - pieces[0, 0]) / (pieces[-1, 1] - pieces[0, 0])).round(5)
     winners = _winners(coverage.shares)

@@ -37,8 +37,10 @@ class Box(NamedTuple):
     top: float
 
 
-def scatter(recording: Recording, x: str, y: str, regimes: Sequence[Regime] = (), box: Box | None = None) -> Spec:
-    """The rows inside `box`, or all, each in the colour of its regime."""
+def scatter(
+    recording: Recording, x: str, y: str, regimes: Sequence[Regime] = (), box: Box | None = None, index: int = 0
+) -> Spec:
+    """The rows inside `box`, or all, each in the colour of its regime. `index` is the recording's place in a study."""
     pair = recording.select(list(dict.fromkeys([x, y])))
     box = box or _around(pair)
     points, count = points_in(pair, box)
@@ -47,7 +49,7 @@ def scatter(recording: Recording, x: str, y: str, regimes: Sequence[Regime] = ()
     rows = points[:, 0].astype(np.int64)
     owners = np.full(len(rows), -1)
     for regime in reversed(regimes):
-        starts, stops = regime.episodes.spans_in(0)
+        starts, stops = regime.episodes.spans_in(index)
         owners[np.searchsorted(starts, rows, side="right") > np.searchsorted(stops, rows, side="right")] = regime.id
     titles = {regime.id: regime.title for regime in regimes}
     traces = []
