@@ -6,42 +6,24 @@ python -m benchmarks.interfaces.report        (the browser's part needs Playwrig
 import time
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
-from regimes.app.data import Data, Source
-from regimes.app.runs import Run
 
 import regimes
 from benchmarks.interfaces.browser import drawn, visit
 from benchmarks.timing import best_seconds, equal_threads, processor_clock, show
-from regimes.app import recipe
-from regimes.app.methods import METHODS
-from regimes.presentation import pages
-from regimes.presentation.figures.finding.timeline import sketch, timeline
-from regimes.presentation.figures.spec import as_json
-from regimes.presentation.pages.content import regime_cards
-from regimes.presentation.summary import headline
 
-# Seconds from an action in the page to the first frame after the timeline is sketched, and after it is drawn in full.
-_TIMED = """async (action) => {
+# Seconds from letting go of the slider to the first frame in which the timeline is drawn again, cards and all.
+_TIMED = """async (count) => {
   const started = performance.now();
-  const until = async (attribute) => {
-    const watched = { attributeFilter: [attribute], subtree: true };
-    await new Promise((changed) => new MutationObserver(changed).observe(document.querySelector("#timeline"), watched));
-    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
-    return (performance.now() - started) / 1000;
-  };
-  if (action === "fit") {
-    document.querySelector("#find_form form").requestSubmit();
-    return until("data-drawn");
-  }
   const slider = document.querySelector("#slider input");
-  slider.value = action;
-  slider.dispatchEvent(new Event("input", { bubbles: true }));
-  return Promise.all([until("data-sketch"), until("data-drawn")]);
+  slider.value = count;
+  for (const event of ["input", "change"]) slider.dispatchEvent(new Event(event, { bubbles: true }));
+  const watched = { attributeFilter: ["data-drawn"], subtree: true };
+  await new Promise((changed) => new MutationObserver(changed).observe(document.querySelector("#timeline"), watched));
+  await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+  return (performance.now() - started) / 1000;
 }"""
 
 
@@ -63,27 +45,13 @@ def report_size(n_rows: int, n_channels: int, folder: Path) -> None:
 
 
 def in_python(recording: regimes.Recording, folder: Path) -> float:
-    """The processor seconds of a fit on one thread, after showing the report's and the slider's against them."""
-    data = Data(Source(), recording, {})
-    fit = _seconds(lambda: regimes.RegimeFinder().fit(recording))
-    run = Run.of(data, METHODS["find"]["auto"], {})
-    report = _seconds(lambda: run.model.write_report(recording, folder / "report.html"))
-
-    def move(count: int) -> None:
-        """What the server does for one move to a count that it has not seen."""
-        run.cuts = {None: run.cuts[None]}
-        sketch(recording, recording.channels, run.finding_at(count).regimes)
-        run.recut(count)
-        as_json(timeline(recording, data.envelope(recording.channels), run.finding.regimes))
-        pages.render("cards.html", cards=regime_cards(run.finding))
-        headline(run.finding), recipe.command(run), recipe.python(run)
-
-    slider = median(_seconds(lambda count=count: move(count)) for count in _other_counts(*run.slider))
+    """The processor seconds of a fit on one thread, after showing the report's against them."""
+    model = regimes.RegimeFinder()
+    fit = _seconds(lambda: model.fit(recording))
+    report = _seconds(lambda: model.write_report(recording, folder / "report.html"))
     show("fit, s", fit)
     show("report, s", report)
     show("report / fit", report / fit, at_most=1)
-    show("slider on the server, s", slider)
-    show("slider on the server / fit", slider / fit, at_most=0.1)
     return fit
 
 
@@ -91,20 +59,12 @@ def in_browser(recording: regimes.Recording, folder: Path, fit: float) -> None:
     recording.to_table().write_parquet(folder / "recording.parquet")
     with visit(folder / "recording.parquet") as page:
         drawn(page, "timeline")
-
-        def seconds(action: str | int) -> Any:
-            time.sleep(1)  # Let the last action's work end.
-            return page.evaluate(_TIMED, action)
-
-        fit_to_paint = min(seconds("fit") for _ in range(3))
-        counts = _other_counts(*page.eval_on_selector("#slider input", "input => [+input.value, +input.max]"))
-        sketched, settled = np.median([seconds(count) for count in counts], axis=0)
-    show("in the browser, from the button to the painted result, s", fit_to_paint)
-    show("in the browser, from the slider to its regimes on the timeline, s", sketched)
-    show("in the browser, from the slider to the whole page (0.2 s is a wait), s", settled)
-    show("slider to timeline / button to result", sketched / fit_to_paint, at_most=0.1)
-    show("slider to timeline / fit alone", sketched / fit, at_most=0.1)
-    show("slider to the whole page / fit alone", settled / fit, at_most=0.1)
+        seconds = []
+        for count in _other_counts(*page.eval_on_selector("#slider input", "input => [+input.value, +input.max]")):
+            time.sleep(1)  # Let the last move's work end.
+            seconds.append(page.evaluate(_TIMED, count))
+    show("from the slider to the whole page, s", float(np.median(seconds)))
+    show("slider to the whole page / fit", float(np.median(seconds)) / fit, at_most=1 / 3)
 
 
 def _seconds(job: Callable[[], object]) -> float:

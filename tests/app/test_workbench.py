@@ -261,7 +261,7 @@ def test_a_file_that_cannot_be_read_loses_nothing_and_can_be_read_again(page, ri
     expect(page.locator("#steps li")).to_have_count(1)
     open_tab(page, "Data")
     expect(page.locator("#data_head")).to_contain_text("250 rows × 3 channels")
-    page.get_by_text("How to read two.npz").click()
+    page.locator("#reading_form").get_by_text("How to read two.npz").click()
     page.get_by_label("Variables").fill("left")
     page.get_by_role("button", name="Read again").click()
     expect(page.locator("#data_head")).to_contain_text("250 rows × 2 channels")

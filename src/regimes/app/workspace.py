@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from regimes.app.history import History, State
@@ -15,6 +14,7 @@ from regimes.app.recipes.data import Data
 from regimes.app.recipes.recipe import KINDS, DataRecipe, Recipe
 from regimes.app.recipes.results import AnalysisResult, Results
 from regimes.runtime.errors import RegimesError
+from regimes.runtime.scratch_folders import ScratchFolder
 
 _DOING = {"segment": "Segmenting", "find": "Finding regimes", "drift": "Finding drift"}
 
@@ -55,7 +55,7 @@ class Workspace:
         self._running: dict[str, _Running] = {}
         self._given_up: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._folder = TemporaryDirectory(prefix="regimes-", ignore_cleanup_errors=True)
+        self._folder = ScratchFolder()
         self._folders = count(1)
 
     @property
@@ -136,7 +136,7 @@ class Workspace:
     def new_path(self, name: str) -> Path:
         """A place in the workspace's folder. Of a name that the page gave, only the last part counts."""
         name = Path(name.replace("\0", "")).name
-        (folder := Path(self._folder.name, str(next(self._folders)))).mkdir()
+        (folder := Path(self._folder.path, str(next(self._folders)))).mkdir()
         return folder / ("recording" if name in ("", "..") else name)
 
     def uploaded(self, key: object) -> Path:

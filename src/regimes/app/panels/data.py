@@ -142,7 +142,7 @@ def _serve_reading(page: Page) -> None:
     def refused() -> Tag | None:
         if (recipe := page.refused()) is None:
             return None
-        head = tags.h3(f"{recipe.name} could not be read", widgets.button("Forget it", "forget_refused"))
+        head = tags.h3(f"How to read {recipe.name}, which was refused", widgets.button("Forget it", "forget_refused"))
         return tags.div(head, form("retry", recipe, "Try again"), class_="refused")
 
     @page.on("reading")

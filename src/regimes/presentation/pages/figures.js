@@ -43,9 +43,10 @@ const Figures = (() => {
       if (note.name?.startsWith("regime ")) note.opacity = shown(Number(note.name.slice(7))) ? 1 : 2 * DIM;
     }
     if (layout.meta?.lanes) {
-      const { yaxis, yaxis2 } = layout;
+      const { xaxis, xaxis2, yaxis, yaxis2 } = layout;
       const wide = width >= NARROW;
       for (const axis of [yaxis, yaxis2]) if (axis?.ticktext) axis.showticklabels = wide;
+      for (const axis of [xaxis, xaxis2]) if (axis) Object.assign(axis, { nticks: wide ? 0 : 4, tickangle: 0 });
       const place = { name: "lane", x: 0, xref: "paper", xanchor: "left", yref: "y", yanchor: "top", showarrow: false };
       const look = { bgcolor: "rgba(255,255,255,0.8)", borderpad: 0, font: { size: 10 } };
       if (!wide) annotations.push(...yaxis.ticktext.map((text, y) => ({ ...place, ...look, text, y })));
