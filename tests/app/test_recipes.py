@@ -168,7 +168,7 @@ def test_a_study_and_a_saved_model_are_repeated(data, assert_repeated, kind, sav
         analysis = replace(analysis, saved_model=InputFile(Path("old.regimes"), "old.regimes"))
     study = replace(data, files=(file_of("1/a.csv"), file_of("2/a.csv", seed=3)), steps=(Step.parse("rows 0 2000"),))
     result = results.run(study, analysis, 1)
-    assert [each.name for each in result.recordings][-1] == "2/a.csv"
+    assert [each.name for each in result.data.recordings] == ["1/a.csv", "2/a.csv"]
     assert_repeated(result)
 
 
