@@ -9,10 +9,10 @@ import pytest
 
 import regimes
 from regimes import RegimesError
+from regimes.recording.live import following
+from regimes.recording.live.following import Mark, arriving
+from regimes.recording.live.rows import live_rows
 from regimes.recording.options import Options
-from regimes.recording.text import following
-from regimes.recording.text.following import Mark, arriving
-from regimes.recording.text.live_text import live_rows
 
 VALUES = np.random.default_rng(0).normal(size=(60, 2)).round(3)
 LINES = [

@@ -63,12 +63,6 @@ def test_series_with_their_own_times_are_asked_about():
     assert_array_equal(read(table, series="sensor").values[2::3], WIDE.drop("time"))
 
 
-def test_streaming_names_the_way_out(tmp_path):
-    TURNS.write_csv(tmp_path / "long.csv")
-    with pytest.raises(RegimesError, match=r"several series.*--no-stream"):
-        regimes.read(tmp_path / "long.csv", stream=True)
-
-
 @pytest.mark.parametrize(
     "columns",
     [

@@ -17,7 +17,7 @@ import regimes
 from regimes import RegimesError
 from regimes.engine.source import Span
 from regimes.recording import as_recordings, prepare
-from regimes.recording.stream import cutting, plan, scratch
+from regimes.recording.stream import cutting, previews, scratch
 
 N = 3000
 ROWS = np.arange(N)
@@ -185,9 +185,9 @@ def test_large_input_is_streamed_unasked(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("room", [0, 40_000, 10**9])
 def test_jobs_get_their_spans_however_full_the_disk_is(monkeypatch, room, tmp_path):
-    shelf = scratch.Shelf()
+    shelf = scratch.ScratchFile()
     shelf._room = room
-    monkeypatch.setattr(scratch.Shelf, "shared", lambda: shelf)
+    monkeypatch.setattr(scratch.ScratchFile, "shared", lambda: shelf)
     TABLE.write_parquet(tmp_path / "data")
     source = regimes.read(tmp_path / "data", stream=True).select(["b", "dead", "a"]).source
     rng = np.random.default_rng(3)
@@ -198,7 +198,7 @@ def test_jobs_get_their_spans_however_full_the_disk_is(monkeypatch, room, tmp_pa
 
 
 def test_a_file_that_shrinks_is_noticed(monkeypatch, tmp_path):
-    monkeypatch.setattr(scratch.Shelf, "put", lambda *_: None)
+    monkeypatch.setattr(scratch.ScratchFile, "put", lambda *_: None)
     (tmp_path / "data").write_text(TEXT)
     recording = regimes.read(tmp_path / "data", stream=True)
     (tmp_path / "data").write_text("".join(LINES[:2000]))
@@ -220,7 +220,7 @@ def test_preparing_and_pairing(tmp_path):
 
 def test_a_recording_holds_nothing_for_each_row(monkeypatch, tmp_path):
     cut_small(monkeypatch, 30_000)
-    monkeypatch.setattr(plan, "_GLIMPSE_VALUES", 3000)
+    monkeypatch.setattr(previews, "PREVIEW_VALUES", 3000)
     n_rows = 400_000
     seconds = (np.arange(n_rows) + np.random.default_rng(0).uniform(0, 0.1, n_rows)) / 100
     signals(n_rows, time=stamps(seconds)).write_parquet(tmp_path / "data")

@@ -10,15 +10,16 @@ import polars as pl
 
 from regimes.recording import Recording
 from regimes.recording.arrays import as_matrix
+from regimes.recording.columns.statuses import indicator, status_in
 from regimes.recording.columns.table import Table
 from regimes.recording.fillers import blanked, filler_numbers
 from regimes.recording.formats.frames import as_table
+from regimes.recording.live.batch_times import BatchTimes
 from regimes.recording.options import Options
 from regimes.recording.recording import checked_time
-from regimes.recording.time.batch_times import BatchTimes
 from regimes.recording.time.clock import ticks_a_second
 from regimes.recording.time.numeric_clocks import names_time
-from regimes.recording.time.steps import PAUSE, rate_and_gaps
+from regimes.recording.time.steps import NEARLY, PAUSE, rate_and_gaps
 from regimes.recording.time.time_columns import find_time, tells_time
 from regimes.recording.time.time_spec import TimeSpec
 from regimes.results.compatibility import array_width, check_array, check_rate
@@ -96,6 +97,8 @@ def _time_spec(table: Table, name: str | None, channels: tuple[str, ...]) -> Tim
 def _from_columns(columns: Mapping[str, pl.Series], channels: tuple[str, ...]) -> Floats:
     values = np.empty((max(map(len, columns.values()), default=0), len(channels)))
     for position, name in enumerate(channels):
+        if name not in columns and (status := status_in(name, {key: each.dtype for key, each in columns.items()})):
+            columns = {**columns, name: indicator(columns[status[0]], status[1])}
         if name not in columns:
             raise RegimesError(f"There is no channel {name!r} in these rows. {did_you_mean(name, columns)}")
         try:
@@ -128,7 +131,10 @@ class LiveClock:
             self._check_rate(steps[self._last is None :])
             for at in np.flatnonzero(steps * self._rate > PAUSE * (1 + 1e-6)).tolist():
                 # Under coarse stamps, or in packets, rows come bunched, and a wait after a bunch is usual.
-                bunched = (steps[at - 1] if at else self._last_step) * self._rate < 0.25
+                before = steps[at - 1] if at else self._last_step
+                bunched = before * self._rate < 0.25
+                if before * self._rate > NEARLY * PAUSE and before / PAUSE <= steps[at] <= PAUSE * before:
+                    continue  # The logger has slowed down.
                 if not bunched or steps[at] > PAUSE * self._usual_wait:
                     gaps.append(at)
                 else:

@@ -47,6 +47,7 @@ class Options:
     exclude: Sequence[str] = ()
     as_text: Sequence[str] = ()
     series: Sequence[str] = ()
+    by: Sequence[str] = ()
     na_values: Sequence[str] = ()
     sheet: str | None = None
     variable: Sequence[str] = ()
@@ -57,7 +58,7 @@ class Options:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("time", "channels", "exclude", "as_text", "series", "na_values", "variable"):
+        for name in ("time", "channels", "exclude", "as_text", "series", "by", "na_values", "variable"):
             object.__setattr__(self, name, _as_texts(getattr(self, name)))
         choices = {"time_unit": tuple(SECONDS_IN), "date_order": ("dmy", "mdy", "ymd"), "decimal": (".", ",")}
         for name, allowed in choices.items():

@@ -10,6 +10,7 @@ import polars as pl
 
 from regimes.engine.source import ArraySource, RowSource, Span
 from regimes.recording.arrays import as_matrix, origin_note
+from regimes.recording.columns import statuses
 from regimes.recording.columns.table import distinct_names
 from regimes.recording.extras import Extras, HeldExtras
 from regimes.recording.time.clock import steps_of, ticks_a_second
@@ -144,6 +145,8 @@ class Recording:
         """Any column, row for row: a channel, or one that was set aside, text too."""
         if name in self.channels:
             return pl.Series(name, self.select([name]).values[:, 0], nan_to_null=True)
+        if status := statuses.status_in(name, self.other_types):
+            return statuses.indicator(self.column(status[0]), status[1])
         if name not in self.other_types:
             known = [*self.channels, *self.other_types]
             raise RegimesError(f"There is no column {name!r}{self._where}. {did_you_mean(name, known)}")
@@ -155,20 +158,29 @@ class Recording:
         spare = (name for name, dtype in self.other_types.items() if dtype.is_numeric())
         return list(dict.fromkeys([*self.channels, *spare]))
 
+    def can_select(self, name: str) -> bool:
+        """Whether `name` is a channel, a numeric column, or a value of a status column such as "state=RUN"."""
+        if name in self.other_types:
+            return self.other_types[name].is_numeric()
+        return name in self.channels or statuses.status_in(name, self.other_types) is not None
+
     def select(self, channels: Sequence[str]) -> "Recording":
-        """The same rows with these channels, in this order. A numeric column that was set aside comes back."""
-        channels = [channels] if isinstance(channels, str) else list(channels)
+        """The same rows with these channels, in this order. A numeric column that was set aside comes back.
+
+        A status column comes as a channel of 0 and 1 for each of its values, named like "state=RUN".
+        """
+        channels = [own for name in ([channels] if isinstance(channels, str) else channels) for own in self._own(name)]
         positions = {name: position for position, name in enumerate(self.channels)}
         restored = [name for name in channels if name not in positions]
-        for name in restored:
+        for name in (name for name in restored if not self.can_select(name)):
             if name not in self.other_types:
                 raise RegimesError(f"There is no channel {name!r}{self._where}. {did_you_mean(name, self.selectable)}")
-            if not self.other_types[name].is_numeric():
-                raise RegimesError(f"{name!r}{self._where} cannot be a channel, as it does not hold numbers.")
+            raise RegimesError(f"{name!r}{self._where} cannot be a channel, as it does not hold numbers.")
         selected = copy(self)
         selected.channels = _checked_names(channels, max(len(channels), 1))
         if restored:
             selected.source = self.extras.reselect(self.source, channels) or self._loaded(channels)
+            selected.units = self.units | {name: statuses.SHARE for name in restored if name not in self.other_types}
             selected.set_aside = {name: why for name, why in self.set_aside.items() if name not in restored}
             selected.other_types = {name: dtype for name, dtype in self.other_types.items() if name not in restored}
         else:
@@ -204,6 +216,11 @@ class Recording:
         # The old name may state a unit that no longer holds.
         name = (time.name or "time") if time.dtype.is_temporal() else "time (s)"
         return table.insert_column(0, time.alias(distinct_names([*self.channels, name])[-1]))
+
+    def _own(self, name: str) -> list[str]:
+        if name in self.other_types and statuses.can_be_status(self.other_types[name]):
+            return statuses.channels_of(name, statuses.values_in(self.column(name)))
+        return [name]
 
     def _loaded(self, names: Sequence[str]) -> ArraySource:
         columns = [self.column(name).cast(pl.Float64).to_numpy() for name in names]

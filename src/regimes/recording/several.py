@@ -18,23 +18,32 @@ from regimes.runtime.errors import RegimesError
 def read_each(
     files: Sequence[str], work: Callable[[Recording], Result], **options: Any
 ) -> list[tuple[Recording, Result] | RegimesError]:
-    """For each file in order, its recording and what `work` makes of it, or the error that names it."""
+    """For each recording in the files, in order: itself and what `work` makes of it, or the error that names it."""
     remote = 0 if options.get("scheduler") is None else Cluster(client_for(options["scheduler"])).remote_threads
     if options.get("stream") is None and is_large([Path(file).expanduser() for file in files]):
         options["stream"] = True
 
     names = names_with_folders(files)
 
-    def attempt(file: str) -> tuple[Recording, Result] | RegimesError:
+    def attempt(file: str) -> list[tuple[Recording, Result] | RegimesError]:
         try:
-            recording = read(file, **options)
-            recording.name = names.get(file, recording.name)
-            with blaming(recording.name):
-                return recording, work(recording)
+            found: Recording | list[Recording] = read(file, **options)
         except RegimesError as error:
-            return RegimesError(str(error).replace(Path(file).name, names[file], 1)) if file in names else error
+            return [RegimesError(str(error).replace(Path(file).name, names[file], 1)) if file in names else error]
+        recordings = found if isinstance(found, list) else [found]
+        for recording in recordings if file in names else ():
+            recording.name = recording.name.replace(Path(file).name, names[file], 1)
+        return [_worked_on(recording, work) for recording in recordings]
 
-    return side_by_side(attempt, files, remote)
+    return [outcome for outcomes in side_by_side(attempt, files, remote) for outcome in outcomes]
+
+
+def _worked_on(recording: Recording, work: Callable[[Recording], Result]) -> tuple[Recording, Result] | RegimesError:
+    try:
+        with blaming(recording.name):
+            return recording, work(recording)
+    except RegimesError as error:
+        return error
 
 
 def names_with_folders(files: Sequence[str]) -> dict[str, str]:

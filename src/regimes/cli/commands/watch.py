@@ -40,9 +40,9 @@ def watch(
     from regimes.presentation.summary import counted
     from regimes.recording import Recording
     from regimes.recording.formats.detection import name_of
+    from regimes.recording.live.following import arriving
+    from regimes.recording.live.rows import live_rows
     from regimes.recording.options import Options
-    from regimes.recording.text.following import arriving
-    from regimes.recording.text.live_text import live_rows
 
     if reading.sheet or reading.variable:
         raise RegimesError("watch follows delimited text, which has no sheets or variables.")

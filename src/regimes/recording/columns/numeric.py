@@ -8,7 +8,7 @@ import polars as pl
 
 from regimes.recording.arrays import integer_origin
 from regimes.recording.columns.sampling import sample_of
-from regimes.recording.columns.table import Table
+from regimes.recording.columns.table import Table, resolve_names
 from regimes.recording.fillers import filler_numbers
 from regimes.recording.options import Options
 from regimes.recording.text.numbers import (
@@ -21,6 +21,7 @@ from regimes.recording.text.numbers import (
     shared_unit,
 )
 from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.time.time_spec import holds_times_of_day, seconds_of_day
 from regimes.runtime.arrays import Floats
 from regimes.runtime.threads import thread_map
 
@@ -85,6 +86,13 @@ def _typed(
         return pl.Series(column.name, np.full(len(column), np.nan))
     if column.dtype == pl.Boolean or column.dtype.is_decimal():
         return column.cast(pl.Float64)
+    if (
+        not column.dtype.is_numeric()
+        and resolve_names(options.channels, [column.name], strict=False)
+        and holds_times_of_day(column)
+    ):
+        units[column.name] = "s"  # a pace or a lap time
+        return seconds_of_day(column, "min")[0]
     if column.dtype != pl.String:
         return column
     cells = [cell for cell in sample_of(column).str.strip_chars(PADDING) if not is_missing(cell, options.na_values)]

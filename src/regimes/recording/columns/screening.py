@@ -13,6 +13,7 @@ from regimes.runtime.arrays import Floats
 EMPTY, CONSTANT, COUNTER = "empty", "constant", "a counter"
 TEXT, CLOCK, SECOND_CLOCK, ROW_NAMES = "text", "the clock", "a second clock", "row names"
 EXCLUDED, NOT_CHOSEN = "excluded", "not chosen"
+UNORDERED_TIMES, STATUS, RUN_NAMES = "times that go up and down", "a status with channels of its own", "run names"
 
 _COUNTER_NAME = re.compile(
     r"(row|record|rec|index|idx|sample|seq|sequence|frame|packet|scan|line|id|no|nr|counter|#|unnamed: 0)"

@@ -1,11 +1,13 @@
 """Named columns as a format delivers them, before any is chosen as the clock or as a channel."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 
+from regimes.recording.columns.screening import listed
 from regimes.recording.text.parse_issues import Flaws
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError, did_you_mean
@@ -41,6 +43,14 @@ class Table:
     """Columns that the format knows to be no measurements, with the reason. They are channels only if asked for."""
     annotations: pl.DataFrame | None = None
     """As `Recording.annotations`."""
+    time: pl.Series | None = None
+    """Set once the columns are typed and the clock is read: each row's time, or empty if there is no clock."""
+
+    def take(self, rows: Ints | slice) -> "Table":
+        """Only these rows, which keep their times and their places in the file."""
+        places = np.arange(self.frame.height) if self.source_rows is None else self.source_rows
+        time = self.time[rows] if self.time is not None and len(self.time) else self.time
+        return replace(self, frame=self.frame[rows], source_rows=places[rows], time=time)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -75,3 +85,13 @@ def resolve_names(
         if strict and name not in available:
             raise RegimesError(f"There is no {kind} {name!r}. {did_you_mean(name, known)}")
     return [name for name in dict.fromkeys(names) if name in available]
+
+
+def check_columns(found: Collection[str], expected: Collection[str], exactly: bool = True) -> None:
+    """Refuse a part of a recording that lacks an `expected` column or, with `exactly`, has another."""
+    lacking, extra = sorted(set(expected) - set(found)), sorted(set(found) - set(expected))
+    if lacking or (extra and exactly):
+        cause = f"lacks {listed(lacking)}" if lacking else f"also has {listed(extra)}"
+        raise RegimesError(
+            f"The parts of a recording need the same columns, but this one {cause}. Give them as separate files."
+        )

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from concurrent.futures import CancelledError
+from functools import partial
 from typing import Any
 
 from regimes.engine.source import Result
@@ -15,6 +16,7 @@ from regimes.runtime.threads import thread_count, using_threads
 
 CONNECT_SECONDS = 10
 _TASKS_A_THREAD = 16
+_clients: dict[str, Any] = {}
 
 
 def is_dask(data: Any) -> bool:
@@ -41,8 +43,14 @@ def client_for(scheduler: Any) -> Any:
     return _connected(scheduler) if isinstance(scheduler, str) else scheduler
 
 
-@cache
 def _connected(address: str) -> Any:
+    """One client for each address, for as long as its scheduler lives."""
+    if address not in _clients or _clients[address].status != "running":
+        _clients[address] = _connect(address)
+    return _clients[address]
+
+
+def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
@@ -70,7 +78,7 @@ class Cluster(Runner):
         self._client = client
         try:
             workers = (client or sys.modules["distributed"].default_client()).nthreads()
-        except (KeyError, ValueError):
+        except (KeyError, ValueError, OSError, RuntimeError):  # no cluster, or one that the first task will find gone
             workers = {}
         self.remote_threads = sum(workers.values())
 
@@ -110,7 +118,26 @@ class Cluster(Runner):
             results = dask.compute(*tasks, scheduler=self._client)
         except ModuleNotFoundError as error:
             raise RegimesError(f"A worker lacks {error.name}. Install the same regimes on every worker.") from error
+        except Exception as error:
+            if message := _cluster_failure(error, self._client):
+                raise RegimesError(message) from error
+            raise
         return list(results)
+
+
+def _cluster_failure(error: Exception, client: Any) -> str | None:
+    """The message for an error that comes from the cluster itself, and not from a task."""
+    if (distributed := sys.modules.get("distributed")) is None:
+        return None
+    if isinstance(error, distributed.KilledWorker):
+        return (
+            "Dask workers died again and again on one piece of the recording, most likely for want of memory. "
+            "Give each at least 2 GB a thread, and see their logs."
+        )
+    lost = (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError)
+    if isinstance(error, lost) or getattr(client, "status", "running") != "running":
+        return "The Dask scheduler stopped or restarted during the run. Once it is back, read the recording again."
+    return None
 
 
 class _Call:

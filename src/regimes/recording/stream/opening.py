@@ -1,45 +1,47 @@
-"""Pieces as a recording: plan from a few, survey them all, and put them in order."""
+"""Pieces as recordings: plan, survey, regroup if need be, and put in order. A loaded table is a single piece."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from regimes.engine.source import joined_extremes
+from regimes.engine.source import ArraySource, RowSource
 from regimes.recording.annotations import joined_annotations
-from regimes.recording.columns import screening
-from regimes.recording.columns.assemble import empty_row_notes
-from regimes.recording.columns.table import NoRowsError, Table
+from regimes.recording.columns import screening, statuses
+from regimes.recording.columns.table import Table
+from regimes.recording.extras import Extras, HeldExtras
 from regimes.recording.formats.detection import blaming
 from regimes.recording.options import Options
 from regimes.recording.recording import Recording
 from regimes.recording.stream.cluster import Cluster, client_for, partitions_of
 from regimes.recording.stream.cutting import cut, parts_in
-from regimes.recording.stream.pieces import Piece
-from regimes.recording.stream.plan import Plan, date_order_of, glimpse, plan_of, thin_glimpse
+from regimes.recording.stream.pieces import HeldPiece, Piece
+from regimes.recording.stream.plan import Plan, plan_of, with_channels
+from regimes.recording.stream.previews import plan_from_previews
+from regimes.recording.stream.regrouping import Regrouping
 from regimes.recording.stream.runners import Runner, Threads
-from regimes.recording.stream.scratch import Scratch, Shelf
-from regimes.recording.stream.sections import Decoder, Member
+from regimes.recording.stream.scratch import InMemory, Scratch, ScratchFile
+from regimes.recording.stream.seams import on_one_clock
+from regimes.recording.stream.sections import Decoder, PlacedPiece, Section
 from regimes.recording.stream.streamed import Stream, StreamedSource
-from regimes.recording.stream.survey import Survey, survey
-from regimes.recording.stream.timeline import Ordering
-from regimes.recording.text.parse_issues import Flaws
-from regimes.recording.time.clock import filled_note
-from regimes.recording.time.stamps import AmbiguousDatesError
-from regimes.runtime.arrays import Floats
+from regimes.recording.stream.survey import Surveyed, survey
+from regimes.recording.stream.timeline import Ordering, Timeline
+from regimes.recording.time.clock import ticks_a_second
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked
 
-_GLIMPSES = 4
-_MOST_NOTES = 12
+
+def load_table(table: Table, options: Options, name: str = "") -> list[Recording]:
+    """The recording in `table`, in memory; or with `by`, one for each run. A recording may have no channel."""
+    plan, table = plan_of(table, options)
+    return _Opener(Threads(), Scratch(), loaded=True).recordings(_placed([HeldPiece(table)]), plan, name, [])
 
 
-def stream_path(path: Path, options: Options, name: str, scheduler: Any, scratch: Scratch) -> Recording:
-    """A file or a folder of parts."""
+def stream_path(path: Path, options: Options, name: str, scheduler: Any, scratch: Scratch) -> list[Recording]:
+    """As `load_table`, for a file or a folder of parts that stays on disk."""
     runner = Threads() if scheduler is None else Cluster(client_for(scheduler))
     path = path.expanduser().absolute()
     files, notes = parts_in(path) if path.is_dir() else ([path], [])
@@ -47,73 +49,16 @@ def stream_path(path: Path, options: Options, name: str, scheduler: Any, scratch
     cuts = runner.map(
         partial(_cut, options, scratch if scheduler is None else None), list(zip(titles, files, strict=True))
     )
-    members: list[Member] = []
-    for title, pieces in zip(titles, tracked("Opening", cuts, len(files)), strict=True):
-        start = len(members)
-        members += [Member(piece, start + at, title, at == 0, at == len(pieces) - 1) for at, piece in enumerate(pieces)]
-    return _streamed(members, options, runner, scratch, name, notes)
+    pieces: list[PlacedPiece] = []
+    for title, own in zip(titles, tracked("Opening", cuts, len(files)), strict=True):
+        pieces += _placed(own, title, len(pieces))
+    return _Opener(runner, scratch).recordings(pieces, plan_from_previews(pieces, options, runner, None), name, notes)
 
 
-def stream_dask(data: Any, options: Options, scheduler: Any = None) -> Recording:
-    """A Dask array or data frame."""
-    parts = partitions_of(data)
-    members = [Member(part, at, "", at == 0, at == len(parts) - 1) for at, part in enumerate(parts)]
-    return _streamed(members, options, Cluster(client_for(scheduler)), Scratch(), "", [])
-
-
-def _streamed(
-    members: list[Member], options: Options, runner: Runner, scratch: Scratch, name: str, notes: list[str]
-) -> Recording:
-    plan = _plan(members, options, runner)
-    decoder = Decoder(plan, Shelf.shared() if isinstance(runner, Threads) else None)
-    look = partial(survey, decoder, -(-screening.FILLER_ROWS // len(members)))
-    surveys = list(tracked("Reading", runner.map(look, members), len(members)))
-    notes = [*notes, *_notes(members, surveys, len(plan.types)), *plan.notes]
-    first_line = None if members[0].title else surveys[0].first_line
-    bases = np.cumsum([0, *(found.flaws.n_rows for found in surveys)]).tolist()
-    placed = zip(members, surveys, bases, strict=False)
-    members = [replace(member, n_rows=found.n_rows, base=base) for member, found, base in placed if found.n_rows]
-    surveys = [found for found in surveys if found.n_rows]
-    if not members:
-        raise RegimesError("There are no rows of data.")
-
-    sections, timeline = [[member] for member in members], None
-    if plan.spec is None:
-        spanned = members[-1].base + surveys[-1].source_span[1] - members[0].base - surveys[0].source_span[0]
-        notes += empty_row_notes(spanned - sum(member.n_rows for member in members))
-    else:
-        ordering = Ordering(decoder, runner, members, [found.timing for found in surveys if found.timing])
-        timeline, sections = ordering.settle(), ordering.sections
-        untimed = sum(found.untimed for found in surveys)
-        notes += [*([filled_note(untimed)] if untimed else []), *timeline.notes]
-
-    extremes = joined_extremes([found.extremes for found in surveys if found.extremes is not None])
-    reasons = plan.reasons | ({} if options.channels else _screened(plan, surveys, extremes))
-    channels = [name for name in plan.names if name not in reasons]
-    whole = (
-        member.index for member, found in zip(members, surveys, strict=True) if found.source_span == (0, found.n_rows)
-    )
-    known = dict(zip(plan.names, extremes.T, strict=True))
-    stream = Stream(decoder, runner, sections, timeline, frozenset(whole), known, scratch)
-    source = StreamedSource(stream, channels)
-    sample = np.concatenate([found.sample for found in surveys if found.sample is not None])
-    notes += screening.filler_notes(sample[:, [name not in reasons for name in plan.names]], channels)
-    recording = Recording(
-        source,
-        channels,
-        rate=plan.rate or (timeline.rate if timeline else None),
-        gaps=timeline.gaps if timeline else (),
-        units=plan.units,
-        first_line=first_line,
-        fillers=options.na_values,
-        set_aside={name: reasons[name] for name in plan.types if name in reasons and name not in plan.clock_columns},
-        notes=notes,
-        name=name,
-        annotations=joined_annotations(found.annotations for found in surveys),
-    )
-    recording.extras = stream
-    recording.other_types = {name: dtype for name, dtype in plan.types.items() if name in reasons}
-    return recording
+def stream_dask(data: Any, options: Options, scheduler: Any = None) -> list[Recording]:
+    """As `load_table`, for a Dask array or data frame."""
+    pieces, runner = _placed(partitions_of(data)), Cluster(client_for(scheduler))
+    return _Opener(runner, Scratch()).recordings(pieces, plan_from_previews(pieces, options, runner, None), "", [])
 
 
 def _cut(options: Options, scratch: Scratch | None, file: tuple[str, Path]) -> list[Piece]:
@@ -121,60 +66,116 @@ def _cut(options: Options, scratch: Scratch | None, file: tuple[str, Path]) -> l
         return cut(options, scratch, file[1])
 
 
-def _glimpse(look: Callable[[Options, Piece], Table], options: Options, member: Member) -> Table:
-    with blaming(member.title):
-        return look(options, member.piece)
+def _placed(pieces: Sequence[Any], title: str = "", first: int = 0) -> list[PlacedPiece]:
+    return [PlacedPiece(piece, first + at, title, at == 0, at == len(pieces) - 1) for at, piece in enumerate(pieces)]
 
 
-def _plan(members: list[Member], options: Options, runner: Runner) -> Plan:
-    def decided(decide: Callable[..., Any], look: Callable[[Options, Piece], Table], seen: list[Member]) -> Any:
-        titles = [member.title for member in seen]
-        return runner.combine(partial(decide, options, titles), partial(_glimpse, look, options), seen)
+@dataclass(frozen=True)
+class _Opener:
+    runner: Runner
+    scratch: Scratch
+    loaded: bool = False
 
-    few = [members[at] for at in np.unique(np.linspace(0, len(members) - 1, _GLIMPSES).round().astype(int))]
-    try:
-        plan: Plan = decided(plan_of, glimpse, few)
-    except AmbiguousDatesError:
-        options = replace(options, date_order=decided(date_order_of, thin_glimpse, members))
-        plan = decided(plan_of, glimpse, few)
-    except NoRowsError:
-        heights = runner.map(partial(_height, options), members)
-        if not (filled := [member for member, height in zip(members, heights, strict=True) if height]):
-            raise
-        plan = _plan(filled, options, runner)
-    return plan
+    def recordings(self, pieces: list[PlacedPiece], plan: Plan, name: str, notes: list[str]) -> list[Recording]:
+        if not plan.options.by:
+            return [self._recording(self._survey(pieces, plan, notes), name)]
+        whole = self._survey(pieces, replace(plan, spec=None, names=()), notes)
+        runs, by = self._regrouping(whole).runs(whole.pieces), " ".join(plan.options.by)
+        if unnamed := runs.pop("", None):
+            count = sum(placed.n_rows for placed in self._survey(_placed(unnamed), whole.decoder.plan, []).pieces)
+            whole.notes.append(f"{count:,} row(s) have no {by}, and are left out.")
+        if not runs:
+            raise RegimesError(f"{by} is empty, so it names no recordings.")
+        recordings = []
+        for label, own in tracked("Reading", runs.items(), len(runs)):
+            with blaming(f"{by} {label}"):
+                surveyed = self._survey(_placed(own), plan, whole.notes)._replace(first_line=whole.first_line)
+                recordings.append(self._recording(surveyed, f"{name} ({by} {label})" if name else f"{by} {label}"))
+        return recordings
+
+    def _survey(self, pieces: list[PlacedPiece], plan: Plan, notes: list[str]) -> Surveyed:
+        store = InMemory() if self.loaded else ScratchFile.shared() if isinstance(self.runner, Threads) else None
+        surveyed = survey(pieces, plan, self.runner, store)
+        return surveyed._replace(notes=[*notes, *surveyed.notes])
+
+    def _regrouping(self, surveyed: Surveyed) -> Regrouping:
+        return Regrouping(surveyed.decoder, self.runner, self.scratch if isinstance(self.runner, Threads) else None)
+
+    def _recording(self, surveyed: Surveyed, name: str) -> Recording:
+        decoder, plan, timeline = surveyed.decoder, surveyed.decoder.plan, None
+        if plan.spec or plan.stated_start:
+            pieces, timings = on_one_clock(surveyed, self.runner)
+            ordering = Ordering(decoder, self.runner, pieces, timings)
+            if untimed := sum(found.untimed for found in surveyed.summaries):
+                surveyed.notes.append(f"{untimed:,} row(s) have no readable time, and get one from their neighbours.")
+            long = plan.series or (plan.may_be_long and ordering.census().n_back)
+            if long and (wide := self._regrouping(surveyed).spread(pieces, timings)):
+                return self._recording(self._survey_spread(_placed(wide), surveyed), name)
+            if plan.refusal:
+                raise RegimesError(plan.refusal)
+            timeline = ordering.settle()
+        reasons = plan.reasons | surveyed.screened()
+        channels = [name for name in plan.names if name not in reasons]
+        others = [name for name in plan.types if name in reasons or name in plan.clock_columns]
+        others = [name for name in others if name not in channels]
+        sample = np.concatenate([found.sample for found in surveyed.summaries if found.sample is not None])
+        notes = [*surveyed.notes, *plan.notes, *(timeline.notes if timeline else ())]
+        notes += screening.filler_notes(sample[:, [name not in reasons for name in plan.names]], channels)
+        sections = timeline.sections if timeline else [Section.of(placed) for placed in surveyed.pieces]
+        in_place = (
+            each.index for each, found in zip(surveyed.pieces, surveyed.summaries, strict=True) if found.in_place
+        )
+        stream = Stream(
+            decoder, self.runner, sections, timeline, frozenset(in_place), surveyed.extremes(), self.scratch
+        )
+        if len(channels) > 10 * stream.n_rows:
+            notes.append("There are far more columns than rows. Time must run down the rows, and channels across.")
+        source, extras = _held(stream, channels, others) if self.loaded else (StreamedSource(stream, channels), stream)
+        recording = Recording(
+            source,
+            channels,
+            rate=_rate_of(plan, timeline),
+            gaps=timeline.gaps if timeline else (),
+            units=plan.units | {name: statuses.SHARE for name in channels if name not in plan.types},
+            first_line=surveyed.first_line,
+            fillers=plan.options.na_values,
+            set_aside={name: reasons[name] for name in others if name not in plan.clock_columns},
+            notes=notes,
+            name=name,
+            annotations=joined_annotations(found.annotations for found in surveyed.summaries),
+        )
+        recording.extras, recording.other_types = extras, {name: plan.types[name] for name in others}
+        return recording
+
+    def _survey_spread(self, wide: list[PlacedPiece], long: Surveyed) -> Surveyed:
+        plan = replace(long.decoder.plan, notes=long.decoder.plan.spec.notes if long.decoder.plan.spec else ())
+        if self.loaded:
+            plan = with_channels(plan, wide[0].piece.table(plan.options))
+        else:
+            plan = plan_from_previews(wide, plan.options, self.runner, plan)
+        return self._survey(wide, plan, long.notes)._replace(first_line=long.first_line)
 
 
-def _height(options: Options, member: Member) -> int:
-    return _glimpse(glimpse, options, member).frame.height
+def _rate_of(plan: Plan, timeline: Timeline | None) -> float | None:
+    """A rate that the file states is exact where its clock agrees, and is about something else where not."""
+    stated, measured = plan.stated_rate, timeline.rate if timeline else None
+    return plan.options.rate or (stated if stated and abs((measured or stated) / stated - 1) < 0.01 else measured)
 
 
-def _notes(members: Sequence[Member], surveys: Sequence[Survey], width: int) -> list[str]:
-    """What the pieces noted, each once, and the flaws of each file."""
-    notes = list(dict.fromkeys(note for found in surveys for note in found.notes))
-    for title, pairs in groupby(zip(members, surveys, strict=True), key=lambda pair: pair[0].title):
-        own = [found for _, found in pairs]
-        with blaming(title):
-            flaws = sum((found.flaws for found in own), Flaws()).notes(own[0].first_line or 1, width)
-        notes += [f"{title}: {note}" if title else note for note in flaws]
-    more = len(notes) - _MOST_NOTES
-    return notes if more < 2 else [*notes[:_MOST_NOTES], f"There are {more:,} more notes like these."]
-
-
-def _screened(plan: Plan, surveys: Sequence[Survey], extremes: Floats) -> dict[str, str]:
-    """The columns that carry no signal in the whole, from those that carry none in each piece."""
-    reasons = {}
-    # A few rows cannot show that a column counts.
-    enough = min(screening.FEWEST_COUNTED + 1, max(found.n_rows for found in surveys))
-    telling = [found for found in surveys if found.n_rows >= enough]
-    for name, (low, high, _) in zip(plan.names, extremes.T.tolist(), strict=True):
-        if not low < high:
-            reasons[name] = screening.CONSTANT if low == high else screening.EMPTY
-        elif not plan.all_signals and all(name in (found.verdicts or {}) for found in telling):
-            counting, still = (
-                sum(found.n_rows for found in telling if (found.verdicts or {})[name] == verdict)
-                for verdict in (screening.COUNTER, screening.CONSTANT)
-            )
-            if counting > 9 * still or screening.is_named_counter(name):
-                reasons[name] = screening.COUNTER
-    return reasons
+def _held(stream: Stream, channels: list[str], others: list[str]) -> tuple[RowSource, Extras]:
+    """The values and the extras of a stream of one section, in memory."""
+    decoder: Decoder = stream.decoder
+    (section,), line, plan = stream.sections, stream.timeline, decoder.plan
+    time = elapsed = None
+    if line:
+        time = plan.times(ticks := decoder.ticks(section))
+        elapsed = line.elapsed(np.arange(len(ticks)), ticks, ticks_a_second(time)) if line.stalls else None
+    as_in_file = stream.in_place and section.window is None and not section.pieces[0].backward
+    source_rows = None if as_in_file else np.ascontiguousarray(decoder.source_rows(section))
+    columns = decoder.columns(section, others).to_dict() if others else {}
+    values, positions = decoder.values(section, plan.names), {name: at for at, name in enumerate(plan.names)}
+    values = values.copy(order="F") if values.strides[0] < 0 else values
+    for target, name in enumerate(channels):  # in place, which spares a copy of them all
+        if target != positions[name]:
+            values[:, target] = values[:, positions[name]]
+    return ArraySource(values[:, : len(channels)]), HeldExtras(time, elapsed, source_rows, columns)

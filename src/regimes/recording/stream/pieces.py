@@ -44,6 +44,16 @@ class WholeFile(Piece):
             return Table(pl.DataFrame())
 
 
+class HeldPiece(Piece):
+    """A table that has been read already. A loaded file is a stream of this one piece."""
+
+    def __init__(self, table: Table) -> None:
+        self.held = table
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        return self.held
+
+
 class Partition(Piece):
     """A table or array in memory, such as one partition of a Dask collection."""
 

@@ -21,7 +21,7 @@ _ALIGNMENT = 64
 
 
 class Slot(NamedTuple):
-    """Where some arrays lie on the shelf."""
+    """Where some arrays lie in the scratch file."""
 
     start: int
     n_bytes: int
@@ -62,13 +62,13 @@ class Scratch:
         return Scratch, ()
 
 
-class Shelf:
+class ScratchFile:
     """Arrays in one nameless file, which the system removes however the process ends.
 
     It takes at most half of the disk's free space. What does not fit is simply not kept.
     """
 
-    _shared: "weakref.ref[Shelf] | None" = None
+    _shared: "weakref.ref[ScratchFile] | None" = None
 
     def __init__(self) -> None:
         self._lock, self._end, self._room = Lock(), 0, 0
@@ -80,11 +80,11 @@ class Shelf:
             pass
 
     @classmethod
-    def shared(cls) -> "Shelf":
+    def shared(cls) -> "ScratchFile":
         """One for all the recordings that are open, as there may be more of them than the limit on open files."""
-        shelf = (cls._shared and cls._shared()) or cls()
-        cls._shared = weakref.ref(shelf)
-        return shelf
+        file = (cls._shared and cls._shared()) or cls()
+        cls._shared = weakref.ref(file)
+        return file
 
     def put(self, arrays: Sequence[np.ndarray]) -> Slot | None:
         sizes = [_rounded_up(array.nbytes, _ALIGNMENT) for array in arrays]
@@ -107,11 +107,28 @@ class Shelf:
         placed = zip(offsets, arrays, strict=False)
         return Slot(start, offsets[-1], tuple((offset, array.shape, array.dtype.str) for offset, array in placed))
 
-    def get(self, slot: Slot) -> list[np.ndarray]:
-        """The arrays, of which only the pages that are used are read, and only until the arrays are dropped."""
-        # Copy-on-write, so that kernels are not compiled a second time for read-only arrays.
-        pages = mmap.mmap(self._file.fileno(), slot.n_bytes, access=mmap.ACCESS_COPY, offset=slot.start)
+    def get(self, slot: Slot) -> list[np.ndarray] | None:
+        """The arrays, of which only the pages that are used are read, and only until the arrays are dropped.
+
+        None if the system refuses to map them, as some network disks and memory limits do.
+        """
+        try:
+            # Copy-on-write, so that kernels are not compiled a second time for read-only arrays.
+            pages = mmap.mmap(self._file.fileno(), slot.n_bytes, access=mmap.ACCESS_COPY, offset=slot.start)
+        except (OSError, ValueError):
+            self._room = 0
+            return None
         return [np.ndarray(shape, dtype, pages, offset, order="F") for offset, shape, dtype in slot.arrays]
+
+
+class InMemory:
+    """Stands in for the scratch file when a recording is loaded: the arrays are their own slot."""
+
+    def put(self, arrays: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+        return arrays
+
+    def get(self, slot: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+        return slot
 
 
 def _rounded_up(number: int, step: int) -> int:

@@ -1,24 +1,26 @@
-"""Sections: the units in which a streamed recording is read. Each is a piece, but where the clock reorders rows."""
+"""Sections: the units in which a recording is decoded. Each is one piece, except where the clock reorders rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from regimes.recording.columns.table import Table
 from regimes.recording.formats.detection import blaming
-from regimes.recording.stream.plan import Plan, Rows
-from regimes.recording.stream.scratch import Shelf, Slot
+from regimes.recording.stream.plan import Plan
+from regimes.recording.stream.scratch import InMemory, ScratchFile
+from regimes.recording.time.clock import filled
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError
 
+_NONE: Ints = np.empty(0, dtype=np.int64)
+
 
 @dataclass(frozen=True, eq=False)
-class Member:
-    """A piece in its place."""
+class PlacedPiece:
+    """A piece, with what the other pieces show about its place in the recording."""
 
     piece: Any
     """A `Piece`, or a Dask task that makes one."""
@@ -30,118 +32,161 @@ class Member:
     """Whether it opens, and closes, its file."""
     n_rows: int = 0
     base: int = 0
-    """The source row at which it starts."""
+    """The source row from which its own are counted."""
     shift: float = 0.0
     """Seconds to add to its times, for the wraps of the clock before it."""
     turned: bool = False
+    """Whether it starts in the second pass of the hour that comes twice."""
+    grid: tuple[float, float, float] | None = None
+    """If it has no times of its own: a tick, its first row's distance from that in ticks, and the ticks a row."""
     backward: bool = False
-    merged: bool = False
-    """Whether its rows are sorted by time, with those of the other members of its section."""
-    part: tuple[int, int] | None = None
-    """The rows that are used, counted after turning backward."""
 
 
-Section = list[Member]
+@dataclass(frozen=True, eq=False)
+class Section:
+    pieces: list[PlacedPiece]
+    n_rows: int
+    window: tuple[float | None, float | None] | None = None
+    """If set, the section holds its pieces' rows with ticks in `[low, high)`, sorted by time. None is no limit."""
+
+    @classmethod
+    def of(cls, placed: PlacedPiece) -> "Section":
+        return cls([placed], placed.n_rows)
+
+
+class DecodedRows(NamedTuple):
+    """A piece as arrays. Each but `values` is empty where it has nothing to say."""
+
+    values: Floats
+    ticks: np.ndarray
+    """The physical values of the times."""
+    source_rows: Ints
+
+    @classmethod
+    def of(cls, plan: Plan, table: Table, names: Sequence[str]) -> "DecodedRows":
+        time = table.time
+        assert time is not None
+        time = time if not time.null_count() else filled(time) if time.count() > 1 else time.clear()
+        places = _NONE if table.source_rows is None else table.source_rows
+        return cls(plan.values(table, names), time.to_physical().to_numpy(), places)
 
 
 class Decoder:
-    """Decodes sections. With a shelf, it keeps the pieces there. It travels to workers without one."""
+    """Decodes sections by a plan, and keeps the pieces' arrays in `store`. It travels to workers without one."""
 
-    def __init__(self, plan: Plan, shelf: Shelf | None = None) -> None:
-        self.plan, self._shelf = plan, shelf
-        self._slots: dict[tuple[int, bool], Slot | None] = {}
+    def __init__(self, plan: Plan, store: ScratchFile | InMemory | None = None) -> None:
+        self.plan, self.store = plan, store
+        self._slots: dict[tuple[int, bool], Any] = {}
         self._positions = {name: position for position, name in enumerate(plan.names)}
-        self._recent: tuple[object, Rows] | None = None
+        self._recent: tuple[object, DecodedRows] | None = None
+        self._recent_order: tuple[Section, list[Ints], Ints] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Decoder, (self.plan,)
 
-    def keep(self, member: Member, rows: Rows, even: bool) -> None:
-        """Of `even` times, the first two tell all."""
-        if self._shelf is not None:
-            self._slots[member.index, member.turned] = self._shelf.put(
-                rows._replace(ticks=rows.ticks[:2]) if even else rows
+    def keep(self, placed: PlacedPiece, rows: DecodedRows, even: bool) -> None:
+        """Keep a piece's arrays for later passes. Of `even` times, the first two tell all."""
+        if self.store is not None:
+            short = even and isinstance(self.store, ScratchFile)
+            self._slots[placed.index, placed.turned] = self.store.put(
+                rows._replace(ticks=rows.ticks[:2]) if short else rows
             )
 
     def values(self, section: Section, names: Sequence[str]) -> Floats:
-        return self._arranged(section, [self._rows(member, names).values for member in section])
+        values: Floats = self._arranged(section, lambda placed: self._rows(placed, names).values)
+        return values
 
     def ticks(self, section: Section) -> np.ndarray:
-        return self._arranged(section, [self._ticks(member) for member in section])
+        return np.asarray(self._arranged(section, self.ticks_of))
 
     def source_rows(self, section: Section) -> Ints:
-        places = [self._rows(member, ()).source_rows for member in section]
-        pairs = zip(section, places, strict=True)
-        return self._arranged(
-            section, [member.base + (own if len(own) else np.arange(member.n_rows)) for member, own in pairs]
-        )
+        def own(placed: PlacedPiece) -> Ints:
+            places = self._rows(placed, ()).source_rows
+            return placed.base + (places if len(places) else np.arange(placed.n_rows))
+
+        return np.asarray(self._arranged(section, own))
 
     def columns(self, section: Section, names: Sequence[str]) -> pl.DataFrame:
         """Columns of any type."""
-        frames = []
-        for member in section:
-            with blaming(member.title):
-                table = self._table(member, names)[0]
-                frames.append(pl.DataFrame([self.plan.column(table, name) for name in names]))
-        places = [np.arange(*ends) for ends in pairwise(np.cumsum([0, *map(len, frames)]))]
-        return pl.concat(frames, how="vertical_relaxed")[self._arranged(section, places)]
 
-    def breaks(self, section: Section) -> int:
-        """In how many places merging its members departs from their order."""
-        return int(np.count_nonzero(np.diff(self._order(section)) != 1))
+        def own(placed: PlacedPiece) -> pl.DataFrame:
+            table = self.table(placed, names)
+            with blaming(placed.title):
+                return pl.DataFrame([self.plan.column(table, name) for name in names])
 
-    def _arranged(self, section: Section, arrays: list[np.ndarray]) -> np.ndarray:
-        """One array for each member, as one in the order of the recording."""
-        placed = _placed(section, arrays)
-        return np.concatenate(placed)[self._order(section)] if section[0].merged else placed[0]
+        frame: pl.DataFrame = self._arranged(section, own)
+        return frame
 
-    def _order(self, section: Section) -> Ints:
-        return np.argsort(np.concatenate(_placed(section, [self._ticks(member) for member in section])), kind="stable")
+    def table(self, placed: PlacedPiece, names: Sequence[str]) -> Table:
+        """A piece in the file's order, typed and timed, with at least these channels' columns."""
+        plan, columns = self.plan, self.plan.columns_for(names)
+        with blaming(placed.title):
+            table = plan.typed(placed.piece.table(plan.options, columns), columns)
+            table = plan.timed(table, placed.last, placed.turned)
+            if table.frame.height != placed.n_rows:
+                raise RegimesError("The data changed while it was being read. Work on a copy that stays as it is.")
+        return table
 
-    def _ticks(self, member: Member) -> np.ndarray:
-        ticks = self._rows(member, ()).ticks
-        if len(ticks) < member.n_rows:
-            ticks = ticks[0] + np.arange(member.n_rows) * (ticks[1] - ticks[0])
-        return ticks + member.shift if member.shift else ticks
+    def ticks_of(self, placed: PlacedPiece) -> np.ndarray:
+        """A piece's ticks, in the file's order."""
+        if placed.grid:
+            origin, distance, step = placed.grid
+            offsets = distance + np.arange(placed.n_rows) * step
+            return origin + (offsets.round().astype(np.int64) if self.plan.no_times.dtype.is_temporal() else offsets)
+        ticks = self._rows(placed, ()).ticks
+        if len(ticks) < placed.n_rows:
+            ticks = ticks[0] + np.arange(placed.n_rows) * (ticks[1] - ticks[0])
+        return ticks + placed.shift if placed.shift else ticks
 
-    def _rows(self, member: Member, names: Sequence[str]) -> Rows:
-        """The piece, with the values of these columns."""
-        slot = self._slots.get((member.index, member.turned))
-        if slot and self._shelf and all(name in self._positions for name in names):
-            rows = Rows(*self._shelf.get(slot))
+    def order(self, section: Section) -> tuple[list[Ints], Ints]:
+        """For a section with a window: the rows that each piece gives, and the order that sorts all those by time."""
+        if (recent := self._recent_order) is None or recent[0] is not section:
+            assert section.window is not None
+            (low, high), picks, picked = section.window, list[Ints](), []
+            for placed in section.pieces:
+                ticks = self.ticks_of(placed)
+                inside = np.full(len(ticks), True) if low is None else ticks >= low
+                rows = np.flatnonzero(inside if high is None else inside & (ticks < high))
+                picks.append(rows[::-1] if placed.backward else rows)
+                picked.append(ticks[picks[-1]])
+            order: Ints = np.argsort(np.concatenate(picked), kind="stable")
+            recent = self._recent_order = section, picks, order
+        return recent[1:]
+
+    def _arranged(self, section: Section, read: Any) -> Any:
+        """The arrays or frames that `read` gives for the section's pieces, as one in the order of the recording."""
+        first = section.pieces[0]
+        if section.window is None:
+            return read(first)[::-1] if first.backward else read(first)
+        picks, order = self.order(section)
+        if len(picks) == 1:
+            return _at(read(first), picks[0][order])
+        parts = [_at(read(placed), rows) for placed, rows in zip(section.pieces, picks, strict=True)]
+        framed = isinstance(parts[0], pl.DataFrame)
+        return _at(pl.concat(parts, how="vertical_relaxed") if framed else np.concatenate(parts), order)
+
+    def _rows(self, placed: PlacedPiece, names: Sequence[str]) -> DecodedRows:
+        """The piece, with the values of these channels."""
+        slot = self._slots.get((placed.index, placed.turned))
+        if slot and self.store and all(name in self._positions for name in names) and (kept := self.store.get(slot)):
+            rows = DecodedRows(*kept)
             return rows._replace(values=_columns_of(rows.values, [self._positions[name] for name in names]))
-        key, recent = (member.index, member.turned, tuple(names)), self._recent
+        key, recent = (placed.index, placed.turned, tuple(names)), self._recent
         if recent is not None and recent[0] == key:
             return recent[1]
-        with blaming(member.title):
-            rows = self.plan.rows_of(*self._table(member, names), names)
+        table = self.table(placed, names)
+        with blaming(placed.title):
+            rows = DecodedRows.of(self.plan, table, names)
         self._recent = key, rows
         return rows
 
-    def _table(self, member: Member, names: Sequence[str]) -> tuple[Table, pl.Series]:
-        table, time = self.plan.time_of(self.plan.table(member.piece, names), [], member.last, member.turned)
-        if table.frame.height != member.n_rows:
-            raise RegimesError("The data changed while it was being read. Work on a copy that stays as it is.")
-        return table, time
 
-
-def n_rows_of(section: Section) -> int:
-    return sum(member.part[1] - member.part[0] if member.part else member.n_rows for member in section)
-
-
-def split(member: Member, cuts: Sequence[int]) -> list[Section]:
-    """A whole piece as several sections."""
-    return [[replace(member, part=part)] for part in pairwise([0, *cuts, member.n_rows])]
+def _at(rows_of: Any, rows: Ints) -> Any:
+    """Some rows of a frame or an array, whose columns stay contiguous."""
+    return rows_of[rows] if isinstance(rows_of, pl.DataFrame) else np.take(rows_of.T, rows, axis=-1).T
 
 
 def _columns_of(values: Floats, positions: list[int]) -> Floats:
     if not positions or positions == list(range(positions[0], positions[-1] + 1)):
         return values[:, positions[0] : positions[-1] + 1] if positions else values[:, :0]
     return values.T[positions].T
-
-
-def _placed(section: Section, arrays: list[np.ndarray]) -> list[np.ndarray]:
-    return [
-        (array[::-1] if member.backward else array)[slice(*member.part or (None,))]
-        for member, array in zip(section, arrays, strict=True)
-    ]

@@ -13,9 +13,9 @@ from regimes.engine.source import Result, RowSource, Span, joined_extremes
 from regimes.recording.extras import Extras, column_extremes
 from regimes.recording.stream.runners import Batch, Job, Runner
 from regimes.recording.stream.scratch import Scratch
-from regimes.recording.stream.sections import Decoder, Section, n_rows_of
+from regimes.recording.stream.sections import Decoder, Section
 from regimes.recording.stream.timeline import Timeline
-from regimes.recording.time.clock import spread_of_repeats, ticks_a_second
+from regimes.recording.time.clock import ticks_a_second
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import tracked
 
@@ -26,7 +26,7 @@ class Stream(Extras):
     runner: Runner
     sections: Sequence[Section]
     timeline: Timeline | None
-    whole_pieces: frozenset[int]
+    in_place: frozenset[int]
     """The pieces of which no row was left out."""
     known_extremes: dict[str, Floats]
     scratch: Scratch = field(repr=False)
@@ -34,7 +34,7 @@ class Stream(Extras):
 
     @cached_property
     def starts(self) -> Ints:
-        return np.cumsum([0, *map(n_rows_of, self.sections)])
+        return np.cumsum([0, *(section.n_rows for section in self.sections)])
 
     @property
     def n_rows(self) -> int:
@@ -67,19 +67,12 @@ class Stream(Extras):
 
     def elapsed_at(self, rows: Ints) -> Floats | None:
         line = self.timeline
-        if line is None or not line.rate or not (line.repeats or len(line.resets)):
+        if line is None or not line.stalls:
             return None
         # A row's place among those that share its stamp shows from the rows around it.
         reach = 2 * max(timing.longest_run for timing in line.timings) + 1 if line.repeats else 0
         around = _around(np.unique(rows), reach, self.n_rows)
-        ticks, per_second = self._ticks_at(around), ticks_a_second(self.decoder.plan.no_times)
-        seconds = (ticks - line.timings[0].first) / per_second + line.lifts[
-            np.searchsorted(line.resets, around, "right")
-        ]
-        if line.repeats and len(around):
-            gaps = np.flatnonzero(np.isin(around, line.gaps))
-            steps = np.where(np.isin(around[1:], line.resets), 1 / line.rate, np.diff(ticks) / per_second)
-            seconds += spread_of_repeats(steps, line.rate, gaps)
+        seconds = line.elapsed(around, self._ticks_at(around), ticks_a_second(self.decoder.plan.no_times))
         return np.asarray(seconds[np.searchsorted(around, rows)])
 
     def source_rows_at(self, rows: Ints) -> Ints:
@@ -117,17 +110,17 @@ class Stream(Extras):
 
     def _even_ticks(self, number: int, rows: Ints) -> np.ndarray | None:
         assert self.timeline is not None
-        timing, last = self.timeline.timings[number], n_rows_of(self.sections[number]) - 1
+        timing, last = self.timeline.timings[number], self.sections[number].n_rows - 1
         if timing.even:
             return np.asarray(timing.first + rows * ((timing.last - timing.first) // max(last, 1)))
         return np.where(rows == 0, timing.first, timing.last) if np.isin(rows, (0, last)).all() else None
 
     def _plain_source_rows(self, number: int, rows: Ints) -> Ints | None:
-        member = self.sections[number][0]
-        if member.merged or member.index not in self.whole_pieces:
+        section = self.sections[number]
+        placed = section.pieces[0]
+        if section.window is not None or placed.index not in self.in_place:
             return None
-        rows = rows + (member.part[0] if member.part else 0)
-        return member.base + (member.n_rows - 1 - rows if member.backward else rows)
+        return placed.base + (placed.n_rows - 1 - rows if placed.backward else rows)
 
 
 class StreamedSource(RowSource):

@@ -1,6 +1,6 @@
-"""The clock of a streamed recording, from the timings of its sections: as `analyse_clock`, without a row held.
+"""The order of a recording's rows, its rate and its gaps, from the timings of its pieces.
 
-A regular clock needs no second look. Only sections with a pause or a step back are read again.
+A regular clock needs no second look. Only sections with a long step or a step back are read again.
 """
 
 from collections.abc import Sequence
@@ -10,23 +10,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
+from regimes.engine.sampling import spread_rows
 from regimes.recording.stream.runners import Runner
-from regimes.recording.stream.sections import Decoder, Member, Section, n_rows_of, split
+from regimes.recording.stream.sections import Decoder, PlacedPiece, Section
 from regimes.recording.stream.survey import Timing
 from regimes.recording.time import clock
-from regimes.recording.time.steps import StepCensus
-from regimes.recording.time.time_spec import read_time
+from regimes.recording.time.steps import NEARLY, StepCensus, pauses_among
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.progress import tracked
 
-MERGED_PIECES = 8
-"""Rows are sorted by time only if those out of order overlap within this many pieces' worth of rows."""
-_MOST_SPLITS = 16
+_SAMPLED_TICKS = 64
 
 
-class Marks(NamedTuple):
+class OddSteps(NamedTuple):
     """Some steps of the clock: the row after each, its seconds, and the ticks on both sides."""
 
     rows: Ints
@@ -37,9 +34,10 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
+    sections: Sequence[Section]
+    timings: Sequence[Timing]
     rate: float | None
     gaps: Ints
-    timings: Sequence[Timing]
     resets: Ints
     """The rows before which the clock is set back."""
     lifts: Floats
@@ -47,36 +45,69 @@ class Timeline:
     repeats: bool
     notes: list[str]
 
+    @property
+    def stalls(self) -> bool:
+        """Whether times repeat or turn back, so that the elapsed time is more than a difference of two."""
+        return bool(self.rate and (self.repeats or len(self.resets)))
+
+    def elapsed(self, rows: Ints, ticks: np.ndarray, ticks_a_second: float) -> Floats:
+        """Rising seconds since the first row at these rising `rows`, which include all that share a time with them."""
+        assert self.rate is not None
+        seconds = (ticks - self.timings[0].first) / ticks_a_second
+        if len(self.resets):
+            seconds += self.lifts[np.searchsorted(self.resets, rows, "right")]
+        if self.repeats and len(rows):
+            steps = np.where(np.isin(rows[1:], self.resets), 1 / self.rate, np.diff(ticks) / ticks_a_second)
+            seconds += clock.spread_of_repeats(steps, self.rate, np.flatnonzero(np.isin(rows, self.gaps)))
+        return np.asarray(seconds)
+
 
 class Ordering:
     """Sections and their timings, while they are being put in order."""
 
-    def __init__(self, decoder: Decoder, runner: Runner, members: Sequence[Member], timings: Sequence[Timing]) -> None:
+    def __init__(
+        self, decoder: Decoder, runner: Runner, pieces: Sequence[PlacedPiece], timings: Sequence[Timing]
+    ) -> None:
         self._decoder, self._runner, self._plan = decoder, runner, decoder.plan
         self._per_second = clock.ticks_a_second(self._plan.no_times)
-        self.sections: list[Section] = [[member] for member in members]
-        self._timings = list(timings)
+        self._sections, self._timings = [Section.of(placed) for placed in pieces], list(timings)
 
     def settle(self) -> Timeline:
         notes = []
-        self._join_seams()
-        if self._census().runs_backward:
-            self.sections = [[replace(member, backward=True)] for (member,) in reversed(self.sections)]
-            self._timings = self._timed(self.sections)
-            notes.append(clock.REVERSED_NOTE)
-        census = self._census()
-        marks = self._marks(census.longest_step())
-        backs = marks.steps < 0
-        summer_ends = clock.repeats_an_hour(marks.steps[backs], self._plan.times(marks.after[backs]), census)
-        if census.n_back and not summer_ends.any() and self._sort(census.n_back, marks):
-            notes.append(clock.sorted_note(census.n_back))
-            census = self._census()
-            marks = self._marks(census.longest_step())
-            backs = marks.steps < 0
-        rate = census.rate(marks.steps[~backs])
-        notes += clock.stall_notes(self._plan.times(marks.before[backs]), census.n_repeats)
-        lifts = np.append(0.0, np.cumsum(1 / (rate or np.inf) - marks.steps[backs]))
-        return Timeline(rate, marks.rows, self._timings, marks.rows[backs], lifts, census.n_repeats > 0, notes)
+        if (census := self.census()).runs_backward:
+            self._sections = [Section.of(replace(each.pieces[0], backward=True)) for each in reversed(self._sections)]
+            self._timings = self._timed(self._sections)
+            census = self.census()
+            notes.append("The newest row comes first, so the rows are reversed.")
+        odd = self._odd_steps(census)
+        summer_ends = np.zeros(len(odd.rows), dtype=bool)
+        if (stalls := odd.steps <= 0).any():
+            summer_ends[stalls] = clock.repeats_an_hour(odd.steps[stalls], self._plan.times(odd.after[stalls]), census)
+        if census.n_back and not summer_ends.any() and self._sort(census.n_back):
+            notes.append(f"The time steps back in {census.n_back:,} place(s), so the rows are sorted by time.")
+            census = self.census()
+            odd = self._odd_steps(census)
+            summer_ends = np.zeros(len(odd.rows), dtype=bool)
+        resets, long = (odd.steps < 0) | summer_ends, odd.steps > 0
+        pauses, apart = pauses_among(odd.rows[long], odd.steps[long], census.longest_step())
+        rate = census.rate(odd.steps[long][apart])
+        if rate and (slow := apart & ~pauses).any():
+            notes.append(
+                f"The rate drops for {np.count_nonzero(slow):,} rows, first at row {odd.rows[long][slow][0]:,}, to one "
+                f"every {np.median(odd.steps[long][slow]):.4g} s. A length given as a duration counts the faster rows."
+            )
+        notes += clock.stall_notes(self._plan.times(odd.before[resets]), census.n_repeats)
+        gaps = np.union1d(odd.rows[resets], odd.rows[long][pauses])
+        lifts = np.append(0.0, np.cumsum(1 / (rate or np.inf) - odd.steps[resets]))
+        return Timeline(self._sections, self._timings, rate, gaps, odd.rows[resets], lifts, census.n_repeats > 0, notes)
+
+    def census(self) -> StepCensus:
+        """Of all the steps, within the sections and between them."""
+        if len(self._timings) == 1:
+            return self._timings[0].census
+        seams = [StepCensus.of(seam) for seam in self._seams()[:, None]]
+        following = (part for pair in zip(seams, self._timings[1:], strict=True) for part in (pair[0], pair[1].census))
+        return StepCensus.joined([self._timings[0].census, *following])
 
     def _timed(self, sections: Sequence[Section]) -> list[Timing]:
         timings = self._runner.map(partial(_timing, self._decoder), sections)
@@ -87,107 +118,100 @@ class Ordering:
         ticks = [later.first - earlier.last for earlier, later in pairwise(self._timings)]
         return np.array(ticks, dtype=np.float64) / self._per_second
 
-    def _census(self) -> StepCensus:
-        seams = [StepCensus.of(seam) for seam in self._seams()[:, None]]
-        following = (part for pair in zip(seams, self._timings[1:], strict=True) for part in (pair[0], pair[1].census))
-        return StepCensus.joined([self._timings[0].census, *following])
-
-    def _join_seams(self) -> None:
-        """Each piece was read as if it came first. Carry over the wraps of the clock and the end of summer time."""
-        spec = self._plan.spec
-        assert spec is not None
-        if not self._plan.no_times.dtype.is_temporal():
-            against = self._seams() * (-1 if self._census().runs_backward else 1) < 0
-            doubtful = np.flatnonzero(against).tolist()
-            pairs = [self.sections[at] + self.sections[at + 1] for at in doubtful]
-            wraps = np.zeros(len(self.sections))
-            wraps[1:][against] = list(self._runner.map(partial(_wrap_between, self._decoder), pairs))
-            shifts = np.cumsum(wraps) - np.cumsum(wraps).min()
-            for at, shift in enumerate(shifts.tolist()):
-                old = self._timings[at]
-                ends = {end: getattr(old, end) + shift for end in ("first", "last", "low", "high")}
-                self.sections[at], self._timings[at] = (
-                    [replace(self.sections[at][0], shift=shift)],
-                    replace(old, **ends),
-                )
-        elif spec.timezone:
-            for at in range(1, len(self.sections)):
-                if -3600 <= (self._timings[at].first - self._timings[at - 1].last) / self._per_second < 0:
-                    turned = [replace(self.sections[at][0], turned=True)]
-                    if (timing := self._timed([turned])[0]).first != self._timings[at].first:
-                        self.sections[at], self._timings[at] = turned, timing
-
-    def _starts(self) -> Ints:
-        return np.cumsum([0, *map(n_rows_of, self.sections)])
-
-    def _marks(self, longest: float) -> Marks:
-        """The steps back, and those longer than `longest`."""
-        starts = self._starts()
-        odd = [at for at, timing in enumerate(self._timings) if timing.census.n_back or timing.census.longest > longest]
-        inside = self._runner.map(partial(_marks_in, self._decoder, longest), [self.sections[at] for at in odd])
+    def _odd_steps(self, census: StepCensus) -> OddSteps:
+        """The steps back and the long ones. In hourly rows, a repeated time is a step back by an hour."""
+        hourly = census.n_repeats > 0 and 2400 <= census.usual <= 5400
+        plain = np.nextafter(0, 1) if hourly else 0.0, NEARLY * census.longest_step()
+        starts = np.cumsum([0, *(section.n_rows for section in self._sections)])
+        odd = [
+            at
+            for at, timing in enumerate(self._timings)
+            if timing.census.n_back or timing.census.longest > plain[1] or (hourly and timing.census.n_repeats)
+        ]
+        inside = self._runner.map(partial(_odd_steps_in, self._decoder, plain), [self._sections[at] for at in odd])
         found = [
-            marks._replace(rows=marks.rows + starts[at])
-            for at, marks in zip(odd, tracked("Finding gaps", inside, len(odd)), strict=True)
+            steps._replace(rows=steps.rows + starts[at])
+            for at, steps in zip(odd, tracked("Finding gaps", inside, len(odd)), strict=True)
         ]
         seams = self._seams()
-        at = np.flatnonzero((seams < 0) | (seams > longest))
+        at = np.flatnonzero((seams < plain[0]) | (seams > plain[1]))
         lasts, firsts = np.array([(timing.last, timing.first) for timing in self._timings]).T
-        found.append(Marks(starts[at + 1], seams[at], lasts[at], firsts[at + 1]))
+        found.append(OddSteps(starts[at + 1], seams[at], lasts[at], firsts[at + 1]))
         joined = [np.concatenate(arrays) for arrays in zip(*found, strict=True)]
-        order = np.argsort(joined[0])
-        return Marks(*(array[order] for array in joined))
+        order = np.argsort(joined[0], kind="stable")
+        return OddSteps(*(array[order] for array in joined))
 
-    def _sort(self, n_back: int, marks: Marks) -> bool:
-        """Sort by time, if that mends the order and can be done a few pieces at a time."""
-        most_rows = MERGED_PIECES * max(map(n_rows_of, self.sections))
-        # A piece in which the clock jumps is split there, so that each part can find its own place.
-        sections, timings = [], []
-        for section, timing, ends in zip(self.sections, self._timings, pairwise(self._starts()), strict=True):
-            cuts = marks.rows[slice(*np.searchsorted(marks.rows, [ends[0] + 1, ends[1]]))] - ends[0]
-            parts = split(section[0], cuts.tolist()) if 0 < len(cuts) <= _MOST_SPLITS else [section]
-            sections += parts
-            timings += self._timed(parts) if len(parts) > 1 else [timing]
+    def _sort(self, n_back: int) -> bool:
+        """Sort by time if that mends the order.
+
+        Misplaced rows or blocks break the order in a few places each, whereas a clock that restarts interleaves them.
+        """
         groups: list[list[int]] = []
         high = -np.inf
-        for at in sorted(range(len(sections)), key=lambda at: timings[at].low):
-            if timings[at].low >= high:
+        for at in sorted(range(len(self._sections)), key=lambda at: self._timings[at].low):
+            if self._timings[at].low >= high:
                 groups.append([])
             groups[-1].append(at)
-            high = max(high, timings[at].high)
-        mixed = {
-            group[0]: [replace(sections[at][0], merged=True) for at in sorted(group)]
-            for group in groups
-            if len(group) > 1 or timings[group[0]].census.n_back
-        }
-        if any(n_rows_of(section) > most_rows for section in mixed.values()):
-            return False
-        breaks = sum(self._runner.map(self._decoder.breaks, list(mixed.values())))
-        breaks += sum(min(later) != max(earlier) + 1 for earlier, later in pairwise(groups))
-        if not clock.sorting_mends(breaks, n_back):
-            return False
-        mixed_timings = dict(zip(mixed, self._timed(list(mixed.values())), strict=True))
-        self.sections = [mixed.get(group[0], sections[group[0]]) for group in groups]
-        self._timings = [mixed_timings.get(group[0], timings[group[0]]) for group in groups]
+            high = max(high, self._timings[at].high)
+        sections = [section for group in groups for section in self._merged(sorted(group))]
+        counts = np.cumsum([0, *(section.n_rows for section in self._sections)]).tolist()
+        starts = {section.pieces[0].index: start for section, start in zip(self._sections, counts, strict=False)}
+        breaks, following = 0, None
+        for first, inside, last in self._runner.map(partial(_breaks_in, self._decoder, starts), sections):
+            breaks, following = breaks + inside + (following not in (None, first)), last + 1
+            if breaks > 4 * n_back + 2:
+                return False
+        known = dict(zip(self._sections, self._timings, strict=True))
+        changed = [section for section in sections if section not in known]
+        known |= zip(changed, self._timed(changed), strict=True)
+        self._sections, self._timings = sections, [known[section] for section in sections]
         return True
+
+    def _merged(self, group: list[int]) -> list[Section]:
+        """Sections that overlap in time, as windows of time that are each about as large as one of them."""
+        sections = [self._sections[at] for at in group]
+        pieces = [section.pieces[0] for section in sections]
+        if len(group) == 1:
+            return [replace(sections[0], window=(None, None)) if self._timings[group[0]].census.n_back else sections[0]]
+        sizes = [placed.n_rows for placed in pieces]
+        samples = list(self._runner.map(partial(_sampled_ticks, self._decoder), pieces))
+        weights = np.repeat([size / len(each) for size, each in zip(sizes, samples, strict=True)], [*map(len, samples)])
+        shares = np.arange(max(sizes), sum(sizes), max(sizes)) / sum(sizes)
+        cuts = np.unique(np.quantile(np.concatenate(samples), shares, weights=weights, method="inverted_cdf"))
+        counts = np.array(list(self._runner.map(partial(_rows_between, self._decoder, cuts), pieces))).T
+        return [
+            Section([pieces[at] for at in np.flatnonzero(own)], int(own.sum()), window)
+            for own, window in zip(counts, pairwise([None, *cuts.tolist(), None]), strict=True)
+            if own.any()
+        ]
 
 
 def _timing(decoder: Decoder, section: Section) -> Timing:
     return Timing.of(decoder.plan, decoder.ticks(section))
 
 
-def _marks_in(decoder: Decoder, longest: float, section: Section) -> Marks:
+def _odd_steps_in(decoder: Decoder, plain: tuple[float, float], section: Section) -> OddSteps:
     ticks = decoder.ticks(section)
-    steps = np.diff(ticks) / clock.ticks_a_second(decoder.plan.no_times)
-    at = np.flatnonzero((steps < 0) | (steps > longest))
-    return Marks(at + 1, steps[at], ticks[at], ticks[at + 1])
+    with np.errstate(over="ignore"):
+        steps = np.diff(ticks) / clock.ticks_a_second(decoder.plan.no_times)
+    at = np.flatnonzero((steps < plain[0]) | (steps > plain[1]))
+    return OddSteps(at + 1, steps[at], ticks[at], ticks[at + 1])
 
 
-def _wrap_between(decoder: Decoder, members: list[Member]) -> float:
-    """The seconds by which the second of two pieces is later, against the first, when they are read as one."""
-    plan = decoder.plan
-    assert plan.spec is not None
-    frames = [plan.table(member.piece, ()).frame[: member.n_rows] for member in members]
-    together = read_time(pl.concat(frames, how="vertical_relaxed"), plan.spec)
-    apart = pl.concat([read_time(frame, plan.spec) for frame in frames])
-    added = (together - apart).drop_nulls()
-    return round(float(added[-1] - added[0]), 6)
+def _sampled_ticks(decoder: Decoder, placed: PlacedPiece) -> np.ndarray:
+    return decoder.ticks_of(placed)[spread_rows(placed.n_rows, _SAMPLED_TICKS)]
+
+
+def _rows_between(decoder: Decoder, cuts: np.ndarray, placed: PlacedPiece) -> Ints:
+    return np.bincount(np.searchsorted(cuts, decoder.ticks_of(placed), "right"), minlength=len(cuts) + 1)
+
+
+def _breaks_in(decoder: Decoder, starts: dict[int, int], section: Section) -> tuple[int, int, int]:
+    """Where a section's first row stood before sorting, in how many places it departs from that order, and its last."""
+    if section.window is None:
+        return (first := starts[section.pieces[0].index]), 0, first + section.n_rows - 1
+    picks, order = decoder.order(section)
+    own = zip(section.pieces, picks, strict=True)
+    places = [starts[each.index] + (each.n_rows - 1 - rows if each.backward else rows) for each, rows in own]
+    earlier = np.concatenate(places)[order]
+    return int(earlier[0]), int(np.count_nonzero(np.diff(earlier) != 1)), int(earlier[-1])

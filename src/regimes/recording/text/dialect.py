@@ -16,6 +16,8 @@ from regimes.recording.text.numbers import PADDING, is_missing
 from regimes.runtime.errors import RegimesError
 
 MAX_LINE = 100 * MAX_COLUMNS
+NUL_RUN = b"\0" * 8
+"""No encoding of text starts with these."""
 _HEAD_BYTES = 1 << 18
 # A table has too few letters to tell all the world's code pages apart; others are named by the user.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]

@@ -51,7 +51,7 @@ class Flaws:
             strays,
         )
 
-    def notes(self, first_line: int, width: int) -> list[str]:
+    def notes(self, first_line: int, width: int, timed: bool = True) -> list[str]:
         """Notes on a whole table, whose first row is on `first_line`. Flaws that would spoil it are refused."""
         if self.headings.total and self.data_stop > self.headings.first:
             line = self.headings.first + first_line
@@ -76,4 +76,7 @@ class Flaws:
             notes.append(
                 f"{count:,} row(s) hold only words or totals and are skipped, the first on line {row + first_line:,}."
             )
-        return notes + [stray_note(name, *found) for name, found in self.strays.items()]
+        notes += [stray_note(name, *found) for name, found in self.strays.items()]
+        if not timed and (count := self.data_stop - self.n_kept):
+            notes.append(f"{count:,} row(s) without data lie among the others, and do not count as samples.")
+        return notes

@@ -40,7 +40,7 @@ from regimes.recording.time.time_spec import (
 from regimes.recording.time.zones import zone_in_cells, zone_in_name
 from regimes.runtime.errors import RegimesError
 
-__all__ = ["find_time", "is_numeric_clock", "names_time", "spells_time", "tells_time"]
+__all__ = ["find_time", "is_numeric_clock", "keeps_direction", "names_time", "spells_time", "tells_time"]
 
 
 def find_time(table: Table, options: Options) -> TimeSpec | None:
@@ -117,7 +117,7 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     dates = [column for column in columns if holds_dates(column) or _is_compact_date(column)]
     # A pace or a lap time is spelled like a time of day, but goes up and down.
     times = [column for column in columns if holds_times_of_day(column)]
-    times = [column for column in times if names_only_time(column.name) or _keeps_direction(column)]
+    times = [column for column in times if names_only_time(column.name) or keeps_direction(column)]
     for date in dates:
         # A number beside a date that has one row is a measurement, such as hours of sleep.
         turns = _share_of_moves(table.frame, (date.name,))
@@ -146,10 +146,10 @@ def _running_one_way(frame: pl.DataFrame, choices: list[tuple[str, ...]]) -> lis
     """The clocks that run mostly one way; or all, if none does, as when the rows are shuffled."""
     if len(choices) < 2:
         return choices
-    return [columns for columns in choices if _keeps_direction(frame[columns[0]])] or choices
+    return [columns for columns in choices if keeps_direction(frame[columns[0]])] or choices
 
 
-def _keeps_direction(column: pl.Series) -> bool:
+def keeps_direction(column: pl.Series) -> bool:
     """Whether four in five of the moves from one row to the next, sampled all along, go the same way."""
     rows = spread_rows(len(column) - 1, 200)
     pairs = column.gather(np.column_stack([rows, rows + 1]).ravel())

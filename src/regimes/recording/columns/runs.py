@@ -1,0 +1,40 @@
+"""Tables that hold several runs, such as one for each engine, person or trial."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from regimes.recording.columns.table import Table
+from regimes.recording.options import option
+
+_LOOKED_AT = 12
+"""Columns that number runs and rows stand at the front of a table."""
+
+
+def labels_of(frame: pl.DataFrame, names: Collection[str]) -> pl.Series:
+    """For each row, its values in these columns as one text, such as "3" or "hall lab". Empty where it has none."""
+    texts = [pl.col(name).cast(pl.String).str.strip_chars().str.strip_suffix(".0").replace("NaN", "") for name in names]
+    joined = pl.concat_str([text.fill_null("") for text in texts], separator=" ").str.strip_chars()
+    return frame.select(joined.cast(pl.Categorical)).to_series()
+
+
+def run_notes(table: Table) -> list[str]:
+    """A note that suggests `by`, if a column changes just where a counter or the clock starts again."""
+    front = table.frame[:, :_LOOKED_AT].get_columns()
+    clocks = [] if table.time is None or not len(table.time) else [table.time]
+    for counter in (column for column in [*clocks, *front] if column.dtype.is_numeric() or column.dtype.is_temporal()):
+        if len(counter) < 10 or not counter.head(8).is_sorted() or counter[0] == counter[7] or counter.is_sorted():
+            continue
+        steps = np.diff(counter.to_physical().cast(pl.Float64).to_numpy())
+        restarts = np.flatnonzero(steps < 0)
+        if not 0 < 5 * len(restarts) <= np.count_nonzero(steps > 0):
+            continue
+        for key in front:
+            shared = np.count_nonzero(key.gather(restarts).ne_missing(key.gather(restarts + 1)))
+            if shared >= 0.8 * len(restarts) and shared >= 0.8 * (int(key.ne_missing(key.shift()).sum()) - 1):
+                return [
+                    f"{key.name} seems to number runs, as {counter.name} starts again with it. "
+                    f"For a recording each, give it to {option('by')}."
+                ]
+    return []

@@ -1,0 +1,1 @@
+"""Files that are still being written, and pipes, as rows."""
