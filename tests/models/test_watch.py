@@ -20,9 +20,9 @@ LINES = [
 ]
 
 
-def parsed(pieces):
+def parsed(pieces, channels=("b", "a"), **options):
     notes = []
-    rows = list(live_rows(pieces, Options(channels=["b", "a"]), notes.append))
+    rows = list(live_rows(pieces, Options(channels=channels, **options), notes.append))
     return *(
         np.concatenate([getattr(each, name) for each in rows]) for name in ("values", "time", "source_rows")
     ), notes
@@ -129,3 +129,58 @@ def test_events_come_at_once_and_the_end_is_quiet(model, ride, tmp_path, ending,
             child.stdin.close()
         assert child.wait(60) == status
         assert len([line for line in child.stderr if b"Compiling" not in line]) == 1
+
+
+@pytest.mark.parametrize("size", [4096, 10**7])
+@pytest.mark.parametrize("half", [b"", b"01,0.5\n"])
+def test_a_copy_and_truncate_rotation_leaves_a_hole_of_nul_bytes(size, half):
+    first, second = ("\n".join([*lines, ""]).encode() for lines in (["time,a,b", *LINES[:30]], LINES[30:]))
+    values, time, _, notes = parsed([first, Mark.NEW_FILE, *cut(bytes(3_000_000) + half + second, size)])
+    np.testing.assert_array_equal(values, VALUES[:, ::-1])
+    np.testing.assert_array_equal(np.diff(time), 1)
+    assert len(notes) == 1 + bool(half)
+
+
+def records():
+    return [{"at": f"2024-03-21T10:00:{row:02}Z", "a": a, "b": b} for row, (a, b) in enumerate(VALUES.tolist())]
+
+
+@pytest.mark.parametrize("size", [13, 100_000])
+def test_json_lines(size):
+    rows = records()
+    rows[30], rows[31]["a"], rows[32]["a"] = {"at": rows[30]["at"], "a": 2, "new": "x"}, None, "ERR"
+    lines = [*map(json.dumps, rows[:40]), '{"at": "2024-', *map(json.dumps, rows[40:])]
+    data = "\n".join(lines).encode()
+    values, time, source_rows, notes = parsed(cut(data, size))
+    whole = regimes.read(data, channels=["b", "a"])
+    np.testing.assert_array_equal(values, whole.values)
+    np.testing.assert_array_equal(values[30], [np.nan, 2])
+    np.testing.assert_array_equal(time, whole.time)
+    np.testing.assert_array_equal(source_rows, whole.source_rows)
+    assert notes == ["Line 41 is no JSON record, and is left out."]
+
+
+@pytest.mark.parametrize("size", [29, 100_000])
+@pytest.mark.parametrize("series", [None, "sensor"])
+def test_a_long_table(size, series):
+    names = ("c", "d", "e", "a", "b")
+    lines = [
+        f"{row + (at / 10 if series else 0)},{name},{VALUES[row, at % 2] + at}"
+        for row in range(60)
+        for at, name in enumerate(names)
+        if (name != "b" or row > 9) and (row * 5 + at) % 17
+    ]
+    data = "\n".join(["time (s),sensor,value", *lines]).encode()
+    values, time, source_rows, _ = parsed(cut(data, size), series=series)
+    whole = regimes.read(data, channels=["b", "a"], series=series)
+    np.testing.assert_array_equal(values, whole.values)
+    np.testing.assert_array_equal(time, whole.time)
+    np.testing.assert_array_equal(source_rows, whole.source_rows)
+
+
+def test_a_stated_start_and_a_status():
+    lines = [f"{a},{'RUN' if b > 0 else 'STOP'}" for a, b in VALUES]
+    data = "\n".join(["Sample rate: 3 Hz", "Start: 2024-03-21 10:00", "a,state", *lines]).encode()
+    values, time, *_ = parsed(cut(data, 13), channels=["state=RUN", "a"])
+    np.testing.assert_array_equal(values[:, 0], VALUES[:, 1] > 0)
+    np.testing.assert_array_equal(time, regimes.read(data).time)

@@ -127,8 +127,7 @@ def test_columns_that_were_set_aside_can_be_had():
     assert as_recording(np.ones((5, 2)), ["x1"]).values.shape == (5, 1)
     with pytest.raises(RegimesError, match="Did you mean 'flat'"):
         recording.select(["flt"])
-    with pytest.raises(RegimesError, match="does not hold numbers"):
-        recording.select(["truth"])
+    assert recording.select(["truth"]).channels == ("truth=w", "truth=x", "truth=y", "truth=z")
 
 
 def test_several_recordings_share_channels_by_name():

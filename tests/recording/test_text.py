@@ -69,6 +69,7 @@ SAME_AS_CLEAN = {
     "totals": CLEAN + "Total,47\n",
     "cut short": CLEAN + "0.7",
     "zeros after a crash": CLEAN + "\0" * 50,
+    "zeros after a rotation": "\0" * 300_000 + CLEAN,
     "typed by hand": "a,b\n+1.5,2e1\n−2.25,７\n3.,9%\n.5,11\n",
     "accountants' minus": CLEAN.replace("-2.25", "(2.25)"),
     "units in the cells": "a,b\n" + ROWS.replace(",", " °C,"),
@@ -259,8 +260,6 @@ def test_choosing_columns():
     assert read(text, exclude=["speed"]).column("speed").to_list() == [1, 3, 2]
     with pytest.raises(RegimesError, match="Did you mean 'speed'"):
         read(text, channels=["sped"])
-    with pytest.raises(RegimesError, match="does not hold numbers"):
-        read(text, channels=["who"])
 
 
 @pytest.mark.parametrize(
@@ -269,7 +268,7 @@ def test_choosing_columns():
         ("", "empty"),
         ("a,b\n", "only one line of text"),
         ("a,b\n1,2\n1,2\n", "'a' is constant"),
-        (b"\x80\x04\x95\x00\x00\x00\x00" * 30, "not delimited text|no rows of numbers"),
+        (b"\x81\x04\x95\x00\x00\x00\x00" * 30, "binary file"),
         (gzip.compress(CLEAN.encode() * 50)[:-20], "damaged"),
         ("1," * MAX_COLUMNS + "1\n", "20,000"),
         ("a,b\n1," + "x" * (MAX_FIELD + 1) + "\n", "field is longer"),

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+_NAMED_IN_NOTES = 3
+
 File = Annotated[str, Parameter(allow_leading_hyphen=True)]
 """A file, a folder of parts, or - for standard input."""
 
@@ -37,11 +39,13 @@ class Reading:
     rate: float | None = None
     """Rows a second."""
     channels: list[str] | None = None
-    """Use only these columns, as A,B,C."""
+    """Use only these columns, as A,B,C. A status column gives a channel for each of its values."""
     exclude: list[str] | None = None
     """Set these columns aside, as A,B,C."""
     series: list[str] | None = None
     """In a long table, the column that names each row's sensor or device; or "none"."""
+    by: list[str] | None = None
+    """The column that names each row's engine, person or trial: each becomes a recording."""
     na_values: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     """Numbers or words that mean "missing", as -9999,65535."""
     sheet: str | None = None
@@ -88,13 +92,14 @@ class Reading:
             given["na_values"] = [value.strip() for entry in self.na_values for value in entry.split(",")]
         return given
 
-    def read(self, file: str, **more: Any) -> "Recording":
-        """Read `file`, and tell the user what was set aside or assumed."""
+    def recordings(self, file: str, **more: Any) -> "list[Recording]":
+        """The recording in `file`, or with `--by` all of them. Tells the user what was set aside or assumed."""
         from regimes.recording import read
 
-        recording = read(file, **self.options, **more)
-        _tell(recording)
-        return self.prepared(recording)
+        found: Recording | list[Recording] = read(file, **self.options, **more)
+        recordings = found if isinstance(found, list) else [found]
+        _tell(recordings)
+        return [self.prepared(recording) for recording in recordings]
 
     def each(self, files: Sequence[str], work: "Callable[[Recording], Result]") -> tuple[list[Result], list[str]]:
         """Read the files and do `work` on each, several at a time. Return the results, and why any file failed.
@@ -104,15 +109,16 @@ class Reading:
         from regimes.recording.several import read_each
 
         if len(files) == 1:
-            return [work(self.read(files[0]))], []
-        results, left_out = [], []
+            return [work(recording) for recording in self.recordings(files[0])], []
+        recordings, results, left_out = [], [], []
         for outcome in read_each(files, lambda recording: work(self.prepared(recording)), **self.options):
             if isinstance(outcome, RegimesError):
                 complain(f"{outcome} This file is left out.")
                 left_out.append(str(outcome))
             else:
-                _tell(outcome[0])
+                recordings.append(outcome[0])
                 results.append(outcome[1])
+        _tell(recordings)
         if not results:
             raise RegimesError(f"None of the {len(files):,} files could be used.")
         return results, left_out
@@ -122,12 +128,18 @@ class Reading:
         return self.each(files, lambda recording: recording)
 
 
-def _tell(recording: "Recording") -> None:
-    from regimes.recording.columns.screening import EXCLUDED, NOT_CHOSEN, listed
+def _tell(recordings: "Sequence[Recording]") -> None:
+    """Note what was set aside or assumed. A remark that holds for many recordings is made once."""
+    from regimes.recording.columns.screening import EXCLUDED, NOT_CHOSEN, RUN_NAMES, STATUS, listed
 
-    for reason in dict.fromkeys(recording.set_aside.values()):
-        if reason not in (EXCLUDED, NOT_CHOSEN):
-            columns = [column for column, why in recording.set_aside.items() if why == reason]
-            note(f"{recording.name}: set aside as {reason}: {listed(columns)}.")
-    for remark in recording.notes:
-        note(f"{recording.name}: {remark}")
+    about: dict[str, list[str]] = {}
+    for recording in recordings:
+        columns: dict[str, list[str]] = {}
+        for column, reason in recording.set_aside.items():
+            if reason not in (EXCLUDED, NOT_CHOSEN, RUN_NAMES, STATUS):
+                columns.setdefault(reason, []).append(column)
+        for remark in [*(f"set aside as {why}: {listed(names)}." for why, names in columns.items()), *recording.notes]:
+            about.setdefault(remark, []).append(recording.name)
+    for remark, names in about.items():
+        for name in names if len(names) <= _NAMED_IN_NOTES else [listed(names, most=1)]:
+            note(f"{name}: {remark}")

@@ -51,23 +51,24 @@ def compare(
         FIND["plaid"][name].check(name, value)
     results = []
     with working():
-        recording = reading.read(file)
+        recordings = reading.recordings(file)
         for name in dict.fromkeys(method or FIND):
             own = {key: value for key, value in settings.items() if key in FIND[name]}
             if name != "biclusts" and not own.get("segments"):
                 # Here the scan's options do not imply --segments, so that rows can stand beside BiclusTS's segments.
                 own = {key: value for key, value in own.items() if key not in ("window", "jump", "threshold")}
             model = estimator(name).set_params(**own)
-            results.append({"method": name, **_measured(model, recording, name)})
+            results.append({"method": name, **_measured(model, recordings, name)})
     if all("refused" in result for result in results):
         raise RegimesError(results[0]["refused"])
     if json:
-        print_json({"version": VERSION, "rows": recording.n_rows, "channels": recording.channels, "methods": results})
+        n_rows = sum(recording.n_rows for recording in recordings)
+        print_json({"version": VERSION, "rows": n_rows, "channels": recordings[0].channels, "methods": results})
     else:
         print_lines(_table(results))
 
 
-def _measured(model: "RegimeModel", recording: "Recording", name: Method) -> dict[str, Any]:
+def _measured(model: "RegimeModel", recordings: "list[Recording]", name: Method) -> dict[str, Any]:
     from regimes.methods import estimator
     from regimes.metrics.fragmentation import Fragmentation
     from regimes.simulate import planted
@@ -77,7 +78,7 @@ def _measured(model: "RegimeModel", recording: "Recording", name: Method) -> dic
         estimator(name).fit(planted(4, 2, 6, segment_rows=(40, 50)).recording)
     started = time.perf_counter()
     try:
-        finding = model.fit(recording).finding_
+        finding = model.fit(recordings).finding_
     except RegimesError as error:
         return {"refused": str(error)}
     seconds = time.perf_counter() - started

@@ -39,9 +39,9 @@ def drift(
 
     model = DriftModel(method=method, **given(DRIFT, method, options))
     with working():
-        recording = reading.read(file)
-        model.fit(recording)
-    deliver_drifts([model.drift_], [recording], [file], output, model)
+        recordings = reading.recordings(file)
+        model.fit(recordings if reading.by else recordings[0])
+    deliver_drifts(list(model.drifts_), recordings, [file], output, model)
     return 0 if model.n_sources_ else 1
 
 

@@ -23,15 +23,17 @@ def inspect(file: File, /, *, json: bool = False, reading: Reading = Reading()) 
     json
         Print one JSON document.
     """
-    from regimes.recording import read
+    from regimes.recording import Recording, read
     from regimes.recording.overview import overview
 
     with showing_progress():
-        facts = overview(reading.prepared(read(file, **reading.options)))
+        found: Recording | list[Recording] = read(file, **reading.options)
+        overviews = [overview(reading.prepared(each)) for each in (found if isinstance(found, list) else [found])]
     if json:
+        facts = {"recordings": overviews} if reading.by else overviews[0]
         print(json_module.dumps({"version": 1, **facts}, default=str, allow_nan=False))
     else:
-        print("\n".join(map(printable, _lines(facts))))
+        print("\n\n".join("\n".join(map(printable, _lines(facts))) for facts in overviews))
 
 
 def _lines(facts: dict[str, Any]) -> "Iterator[str]":

@@ -47,6 +47,9 @@ def score(
     json
         Print one JSON document in place of the table.
     """
+    import numpy as np
+    import polars as pl
+
     from regimes import metrics
     from regimes.methods import estimator
     from regimes.models.base import PredictingModel
@@ -74,16 +77,17 @@ def score(
         if truth in chosen.feature_names_in_:
             raise RegimesError(f"The model was fitted on {truth!r}, the truth. Fit it again with --exclude.")
     with working():
-        recording = reading.read(file, as_text=column)
-        (spans,) = labelled_spans(truth, [recording])
-        recording = without_labels(recording, truth)
-        rows = None if tolerance is None else 0 if tolerance == "0" else rows_in(tolerance, recording.rate, "tolerance")
-        finding = chosen.apply(recording) if model is not None else chosen.fit(recording).finding_
-        scores = metrics.score(spans.per_row(), finding.labels(), rows)
-    for message in (*spans.notes, *finding.notes):
+        recordings = reading.recordings(file, as_text=column)
+        spans = labelled_spans(truth, recordings)
+        recordings, rate = [without_labels(recording, truth) for recording in recordings], recordings[0].rate
+        rows = None if tolerance is None else 0 if tolerance == "0" else rows_in(tolerance, rate, "tolerance")
+        finding = chosen.apply(recordings) if model is not None else chosen.fit(recordings).finding_
+        true = pl.concat([each.per_row().cast(pl.Categorical) for each in spans])
+        scores = metrics.score(true, np.concatenate([finding.labels(at) for at in range(len(spans))]), rows)
+    for message in dict.fromkeys((*(remark for each in spans for remark in each.notes), *finding.notes)):
         note(message)
     if json:
-        extent = {"rows": recording.n_rows, "channels": finding.outlines[0].channels}
+        extent = {"rows": sum(map(len, recordings)), "channels": finding.outlines[0].channels}
         print_json({"version": VERSION, "method": finding.method, "truth": truth, **extent, **asdict(scores)})
     else:
         print_lines(

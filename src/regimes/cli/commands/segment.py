@@ -44,7 +44,7 @@ def segment(
     method = method or ("scan" if scans else "auto")
     model = Segmenter(method, **given(SEGMENT, method, options))
     with working():
-        model.fit(reading.read(file))
+        model.fit(recordings := reading.recordings(file))
     segments = model.segments_
     if out is not None:
         with writing(out, [file]) as folder:
@@ -52,5 +52,6 @@ def segment(
     if json:
         print_json({key: value for key, value in finding_document(model.finding_).items() if key != "regimes"})
     else:
-        count = f"{counted(len(segments) - 1, 'boundary', 'boundaries')}, {counted(len(segments), 'segment')}."
+        boundaries = counted(len(segments) - len(recordings), "boundary", "boundaries")
+        count = f"{boundaries}, {counted(len(segments), 'segment')}."
         print_lines([count, *span_lines(segments, len(segments))])

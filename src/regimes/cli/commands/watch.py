@@ -14,6 +14,7 @@ from regimes.cli.terminal import note, noting_compilation
 from regimes.runtime.errors import RegimesError
 
 if TYPE_CHECKING:
+    from regimes.live.monitor import Monitor
     from regimes.results.events import Event
 
 
@@ -32,7 +33,7 @@ def watch(
     model
         The model.regimes that --out wrote.
     file
-        Delimited text, read from its start; - for standard input.
+        Delimited text or JSON lines, read from its start; - for standard input.
     follow
         At the end of the file, wait for more, until Ctrl-C.
     """
@@ -44,8 +45,8 @@ def watch(
     from regimes.recording.live.rows import live_rows
     from regimes.recording.options import Options
 
-    if reading.sheet or reading.variable:
-        raise RegimesError("watch follows delimited text, which has no sheets or variables.")
+    if reading.sheet or reading.variable or reading.last_line:
+        raise RegimesError("watch follows lines of text, which have no sheets, variables or last line.")
     if reading.stream is not None or reading.scheduler:
         raise RegimesError("watch reads each line here as it comes. Drop --stream and --scheduler.")
     if reading.prepare:
@@ -57,20 +58,28 @@ def watch(
     name = name_of(file)
     pace = f"Events come at most {counted(monitor.delay, 'row')} late." if monitor.delay else "Alarms come at once."
     note(f"Watching {name}. {pace}")
+    monitors: dict[str | None, Monitor] = {}
     try:
         with noting_compilation():
             for rows in live_rows(arriving(file, follow), options, lambda message: note(f"{name}: {message}")):
+                if rows.run not in monitors:
+                    monitors[rows.run] = fitted.monitor() if monitors else monitor
                 named = Recording(rows.values, monitor.channels)
-                _print(monitor.update(named, time=rows.time, source_rows=rows.source_rows))
+                _print(monitors[rows.run].update(named, time=rows.time, source_rows=rows.source_rows), rows.run)
     except RegimesError as error:
-        _print(monitor.flush())
+        _flush(monitors)
         raise RegimesError(f"{name}: {error}") from error
-    _print(monitor.flush())
+    _flush(monitors)
 
 
-def _print(events: "Sequence[Event]") -> None:
+def _flush(monitors: "dict[str | None, Monitor]") -> None:
+    for run, monitor in monitors.items():
+        _print(monitor.flush(), run)
+
+
+def _print(events: "Sequence[Event]", run: str | None) -> None:
     from regimes.presentation.document import event_document
 
     for event in events:
-        print_json(event_document(event))
+        print_json(event_document(event) | ({} if run is None else {"recording": run}))
     sys.stdout.flush()

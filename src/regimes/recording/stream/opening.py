@@ -11,7 +11,7 @@ import numpy as np
 from regimes.engine.source import ArraySource, RowSource
 from regimes.recording.annotations import joined_annotations
 from regimes.recording.columns import screening, statuses
-from regimes.recording.columns.table import Table
+from regimes.recording.columns.table import Table, resolve_names
 from regimes.recording.extras import Extras, HeldExtras
 from regimes.recording.formats.detection import blaming
 from regimes.recording.options import Options
@@ -80,7 +80,7 @@ class _Opener:
         if not plan.options.by:
             return [self._recording(self._survey(pieces, plan, notes), name)]
         whole = self._survey(pieces, replace(plan, spec=None, names=()), notes)
-        runs, by = self._regrouping(whole).runs(whole.pieces), " ".join(plan.options.by)
+        runs, by = self._regrouping(whole).runs(whole.pieces), " ".join(resolve_names(plan.options.by, plan.types))
         if unnamed := runs.pop("", None):
             count = sum(placed.n_rows for placed in self._survey(_placed(unnamed), whole.decoder.plan, []).pieces)
             whole.notes.append(f"{count:,} row(s) have no {by}, and are left out.")
@@ -90,7 +90,7 @@ class _Opener:
         for label, own in tracked("Reading", runs.items(), len(runs)):
             with blaming(f"{by} {label}"):
                 surveyed = self._survey(_placed(own), plan, whole.notes)._replace(first_line=whole.first_line)
-                recordings.append(self._recording(surveyed, f"{name} ({by} {label})" if name else f"{by} {label}"))
+                recordings.append(self._recording(surveyed, f"{by} {label}" + f" of {name}" * bool(name)))
         return recordings
 
     def _survey(self, pieces: list[PlacedPiece], plan: Plan, notes: list[str]) -> Surveyed:

@@ -115,16 +115,17 @@ class Plan:
         """The plan in the light of text `cells` from all the pieces: the plan itself, if the previews were right."""
         types, reasons, names = dict(self.types), dict(self.reasons), list(self.names)
         for name, column in cells.items():
+            numeric = typed(Table(column.to_frame()), self.options).frame.dtypes[0].is_numeric()
             if name in self.status_columns:
-                own = [at for at, each in enumerate(names) if (statuses.status_in(each, types) or "_")[0] == name]
-                names[own[0] : own[-1] + 1] = statuses.channels_of(name, column)
-            elif not self.options.channels and reasons.get(name, screening.TEXT) == screening.TEXT and len(column):
-                numeric = typed(Table(column.to_frame()), self.options).frame.dtypes[0].is_numeric()
-                if numeric != types[name].is_numeric():
-                    types[name] = pl.Float64() if numeric else pl.String()
-                    reasons = {each: why for each, why in reasons.items() if each != name}
-                    reasons |= {} if numeric else {name: screening.TEXT}
-                    names = [each for each in types if each not in reasons]
+                own = [at for at, each in enumerate(names) if (statuses.status_in(each, types) or ("",))[0] == name]
+                names[own[0] : own[-1] + 1] = [name] if numeric else statuses.channels_of(name, column)
+            elif self.options.channels or reasons.get(name, screening.TEXT) != screening.TEXT:
+                continue
+            if numeric != types[name].is_numeric():
+                types[name] = pl.Float64() if numeric else pl.String()
+                reasons = {each: why for each, why in reasons.items() if each != name}
+                reasons |= {} if numeric else {name: screening.TEXT}
+        names = names if self.options.channels else [name for name in types if name not in reasons]
         return self if tuple(names) == self.names else replace(self, types=types, reasons=reasons, names=tuple(names))
 
 

@@ -96,7 +96,7 @@ class Regrouping:
         """Pieces with a row for each time and a channel for each series. None if the table is not long after all."""
         plan, keys = self._plan, self._plan.series
         if self._loaded:
-            table = replace(self._decoder.table(pieces[0], ()), flaws=Flaws())
+            table = replace(self._decoder.table(pieces[0], list(plan.types)), flaws=Flaws())
             return [HeldPiece(SeriesLayout.of(table, keys, plan.clock_columns).spread(table))]
         copies, model = [WorkingCopy(self._decoder, placed) for placed in pieces], self._model(pieces)
         copies = self._stored(copies) if keys else copies

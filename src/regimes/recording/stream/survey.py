@@ -146,7 +146,9 @@ def _summary(decoder: Decoder, n_sampled: int, placed: PlacedPiece) -> PieceSumm
     plan, loaded = decoder.plan, isinstance(decoder.store, InMemory)
     texts = [name for name, why in plan.reasons.items() if why == screening.TEXT and plan.types[name] == pl.String]
     # A table that is still to be spread or split has no channels yet, and all its columns count.
-    columns = plan.columns_for([*plan.names, *texts] if plan.names else list(plan.types))
+    columns = plan.columns_for(
+        [*plan.names, *([] if plan.options.channels else texts)] if plan.names else list(plan.types)
+    )
     with blaming(placed.title):
         table = placed.piece.table(plan.options, None if placed.first else columns)
         if placed.first and not table.frame.is_empty():

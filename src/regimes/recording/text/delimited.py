@@ -128,11 +128,14 @@ def _parse_directly(lines: bytes, layout: Layout) -> pl.DataFrame | None:
     columns = layout.header.columns
     commas = any(column.decimal == "," for column in columns)
     dtypes = [(pl.Int64 if column.whole else pl.Float64) if column.numeric else pl.String for column in columns]
+    quote = layout.quote.encode()
+    if quote in lines and _count(lines, quote) % 2:  # Polars panics at a lone quote among numbers.
+        return None
     missing = list(layout.missing_words) if layout.sparse else []
     settings = {"ignore_errors": not layout.sparse, "null_values": missing or None}
     try:
         frame = _split(lines, layout, dtypes, decimal_comma=commas, truncate_ragged_lines=False, **settings)
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     # Beside decimal commas, a dot in a number may mark thousands, which this parser would take for a point.
     if commas and b"." in lines:

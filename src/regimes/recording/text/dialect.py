@@ -20,7 +20,10 @@ NUL_RUN = b"\0" * 8
 """No encoding of text starts with these."""
 _HEAD_BYTES = 1 << 18
 # A table has too few letters to tell all the world's code pages apart; others are named by the user.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
+_NARROW = ["utf_8", "cp1252", "cp1251", "cp932"]
+_WIDE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_SEPARATING_COMMA = re.compile(r"(?m)(?:^|\D),|,(?:\D|$)|,[\d.:-]*,|\.\d+,\d+\.|\.(?:\d\d?|\d{4,}),")
+_SPACED = re.compile(r"\A[^,]*\S +\S[^,]*\Z|,\d+ +[-+]?\d+,")
 _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r|$)")
 
 
@@ -52,11 +55,15 @@ class Layout:
 
 def find_layout(file: BinaryIO, options: Options) -> Layout:
     """The layout of the text in `file`, which is left at its start."""
-    encoding = options.encoding or encoding_of(file.read(_HEAD_BYTES))
+    hole, head = 0, file.read(_HEAD_BYTES)
+    while head.startswith(NUL_RUN):  # as in a log that was copied and truncated while it was written
+        rest = head.lstrip(b"\0")
+        hole, head = hole + len(head) - len(rest), rest + file.read(len(head) - len(rest))
+    encoding = options.encoding or encoding_of(head)
     file.seek(0)
     # The head opens a little above a header that the user points to, however far down that is.
     n_skipped = max((options.header_line or 0) - HEAD_ROWS // 10, 0)
-    first = _bytes_in_lines(file, encoding, n_skipped)
+    first = _bytes_in_lines(file, encoding, n_skipped) or hole
     stop = _bytes_in_lines(file, encoding, options.last_line) if options.last_line else None
     raw_lines = _with_quoted_breaks(_head_lines(between(utf8_chunks(file, encoding, _HEAD_BYTES), first, stop)))
     file.seek(0)
@@ -158,34 +165,33 @@ def overlong_field() -> RegimesError:
 
 def _not_text() -> RegimesError:
     return RegimesError(
-        "This is not delimited text, Parquet, Arrow, Excel, EDF, BDF, NumPy or MATLAB data. "
-        f"If it is text, give {option('encoding')}."
+        "This is a binary file of a kind that is not read. Export the recording as CSV, Parquet or EDF."
     )
 
 
 def encoding_of(head: bytes) -> str:
+    """The encoding of a text that starts with these bytes."""
     from charset_normalizer import from_bytes
 
-    if not head:
-        return "utf_8"
-    whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _HEAD_BYTES and b"\0" not in head else head
-    matches = from_bytes(whole_lines or head, cp_isolation=_ENCODINGS, threshold=1.0)
-    if not matches:
+    wide = b"\0" in head[:64] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Rows of numbers say nothing about a code page, and would drown the few words that do.
+    lines = [] if wide or head.isascii() else head.splitlines(keepends=True)[: -1 if len(head) >= _HEAD_BYTES else None]
+    sample = head[:4096] if wide else b"".join(islice((line for line in lines if not line.isascii()), 20))
+    if not (matches := from_bytes(sample, cp_isolation=_WIDE if wide else _NARROW, threshold=1.0)):
         raise _not_text()
-    # Valid UTF-8 is never an accident. Of other readings that look equally sane, take the commonest.
-    ranked = [
-        (
-            name != "utf_8" or b"\0" in head[:64],
-            match.chaos,
-            -match.coherence,
-            -match.multi_byte_usage,
-            _ENCODINGS.index(name),
-        )
-        for match in matches
-        for name in match.could_be_from_charset
-        if name in _ENCODINGS
-    ]
-    return _ENCODINGS[min(ranked)[-1]] if ranked else matches[0].encoding
+    # The library's own first choice reads "°C" as Japanese. Valid UTF-8 is no accident, and Japanese has wide letters.
+    likely = [match for match in matches if match.encoding != "cp932" or match.multi_byte_usage] or matches
+    best = min(
+        likely,
+        key=lambda m: (
+            wide or m.encoding != "utf_8",
+            m.chaos,
+            -m.coherence,
+            -m.multi_byte_usage,
+            m.encoding != "cp1252",
+        ),
+    )
+    return "cp1252" if best.encoding == "cp1251" and "cp1252" in best.could_be_from_charset else str(best.encoding)
 
 
 def _head_lines(chunks: Iterator[bytes]) -> list[bytes]:
@@ -215,24 +221,19 @@ def _with_quoted_breaks(lines: list[bytes]) -> list[bytes]:
 
 
 def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
-    rows = list(islice((line[:500].strip() for line in reversed(lines) if re.search(r"\d", line)), 16))
+    """The separator and the quote of the last rows that have digits."""
+    rows = list(islice((line[:500].lstrip(" ").rstrip() for line in reversed(lines) if re.search(r"\d", line)), 16))
     text = "\n".join(rows)
-    # Commas also mark decimals, and spaces pad fields and split stamps: offer them only where they may separate.
-    marks = [mark for mark in "\t;|" if sum(mark in row for row in rows) >= max(1, len(rows) / 3)]
-    spaced = sum(" " in row for row in rows) > len(rows) / 2
-    only_decimal = not re.search(r"(?m)(?:^|\D),|,(?:\D|$)|,[\d.:-]*,|\.\d+,\d+\.|\.(?:\d\d?|\d{4,}),", text)
-    if spaced and not marks and only_decimal and ("," not in text or re.search(r",\d+ +[-+]?\d+,", text)):
-        marks = [" "]
-    # Commas that only punctuate, as in "Dec 30, 2023;12.5".
-    prose = any(all(mark in row.rstrip(mark) for row in rows) for mark in marks) and not re.search(r"\.\d+,|,\S", text)
-    if not marks or not (only_decimal or prose):
-        marks = [*(mark for mark in marks if any(mark in row.rstrip(mark) for row in rows)), ","]
-    marks = [separator] if separator else marks
+    # CleverCSV splits stamps at spaces and numbers at decimal commas, so those two are offered only where they fit.
+    marks = [mark for mark in "\t;|" if sum(mark in row.rstrip(mark) for row in rows) >= max(1, len(rows) / 3)]
+    if _SEPARATING_COMMA.search(text) or not (marks or _SPACED.search(text)):
+        marks.append(",")
+    marks = [separator] if separator else marks or [" "]
     if len(marks) == 1 and "'" not in text:
         return marks[0], '"'
     from clevercsv import Detector
 
-    dialect = Detector().detect(text, delimiters=marks) if text else None
+    dialect = Detector().detect(text, delimiters=marks)
     chosen = dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
     return chosen, "'" if dialect and dialect.quotechar == "'" else '"'
 

@@ -115,7 +115,8 @@ def _mostly(column: pl.Series, test: Callable[[str], bool], share: float = 0.5) 
 def _from_numbers(column: pl.Series, unit: str, epoch: bool) -> pl.Series:
     if column.dtype.is_float():
         column = column.cast(pl.Float64)
-        column = column if column.is_finite().all() else column.set(~column.is_finite().fill_null(True), None)
+        usable = column.abs() < 1e30
+        column = column if usable.all() else column.set(~usable.fill_null(True), None)
     if not epoch:
         seconds = unwrapped(column.cast(pl.Float64), None)
         return seconds * SECONDS_IN[unit] if SECONDS_IN[unit] >= 1 else seconds / round(1 / SECONDS_IN[unit])
