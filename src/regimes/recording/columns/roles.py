@@ -17,7 +17,7 @@ def plain_reasons(
 ) -> dict[str, str]:
     """The reason for each column that is no channel. `chosen` are the channels that the user named, if any."""
     excluded = set(resolve_names(options.exclude, table.frame.columns))
-    reasons = {}
+    by, reasons = resolve_names(options.by, table.frame.columns), {}
     for column in table.frame:
         name = column.name
         if name in excluded:
@@ -27,6 +27,8 @@ def plain_reasons(
                 raise RegimesError(f"{name!r} cannot be a channel, as it does not hold numbers.")
         elif name in clock_columns:
             reasons[name] = screening.CLOCK
+        elif name in by:
+            reasons[name] = screening.RUN_NAMES
         elif name in table.set_aside:
             reasons[name] = table.set_aside[name]
         elif tells_time(column) and not keeps_direction(column):

@@ -140,8 +140,7 @@ def plan_of(table: Table, options: Options, whole: bool = True) -> tuple[Plan, T
         return _plan_of(table, options, whole)
     labels = labels_of(table.frame, by)
     runs = labels.to_frame("label").with_row_index().select(pl.col("index").min().over("label")).to_series()
-    set_aside = table.set_aside | dict.fromkeys(by, screening.RUN_NAMES)
-    in_runs = replace(table, frame=table.frame[np.argsort(runs.to_numpy(), kind="stable")], set_aside=set_aside)
+    in_runs = replace(table, frame=table.frame[np.argsort(runs.to_numpy(), kind="stable")])
     first_run = int((runs == 0).sum())
     return _plan_of(replace(in_runs, start=None, source_rows=None), options, whole, first_run)[0], table
 

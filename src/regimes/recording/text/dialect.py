@@ -226,7 +226,9 @@ def _dialect_of(lines: list[str], separator: str | None) -> tuple[str, str]:
     text = "\n".join(rows)
     # CleverCSV splits stamps at spaces and numbers at decimal commas, so those two are offered only where they fit.
     marks = [mark for mark in "\t;|" if sum(mark in row.rstrip(mark) for row in rows) >= max(1, len(rows) / 3)]
-    if _SEPARATING_COMMA.search(text) or not (marks or _SPACED.search(text)):
+    # The commas of "Dec 30, 2023;12.5" only punctuate.
+    unpunctuated = text.replace(", ", " ") if marks and not re.search(r"\.\d+, ", text) else text
+    if _SEPARATING_COMMA.search(unpunctuated) or not (marks or _SPACED.search(text)):
         marks.append(",")
     marks = [separator] if separator else marks or [" "]
     if len(marks) == 1 and "'" not in text:
