@@ -117,7 +117,7 @@ def _page(most_bytes: int) -> Tag:
         id="tab",
     )
     head = ui.head_content(tags.link(rel="icon", href="data:,"), *files)
-    content = tags.div(tabs, frame.status(), id="workbench", data_most_bytes=most_bytes)
+    content = tags.div(tabs, frame.status(), id="workbench", class_="nothing-open", data_most_bytes=most_bytes)
     return ui.page_fluid(
         head, ui.busy_indicators.use(spinners=False, pulse=False, fade=False), content, title="regimes", lang="en"
     )

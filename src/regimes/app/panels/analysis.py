@@ -56,7 +56,8 @@ def title_of(analysis: Analysis) -> str:
 
 
 def serve(page: Page, kind: str) -> None:
-    on_form = reactive.value[tuple[str, Mapping[str, Any]]](("auto", {}))
+    in_fields: list[Any] = ["auto", {}]
+    redrawn = reactive.value(0)
 
     @page.on(kind)
     def _run(fields: Any) -> None:
@@ -71,19 +72,23 @@ def serve(page: Page, kind: str) -> None:
     def _download(name: str) -> None:
         page.download(name, files_of(page.result(kind))[name])
 
-    @reactive.effect
+    @reactive.effect(priority=1)
     def _follow_recipe() -> None:
-        # A name or a merge leaves what the user has typed into the form alone.
         if analysis := page.analyses[kind]():
-            with reactive.isolate():
-                if on_form() != (analysis.method, analysis.settings):
-                    on_form.set((analysis.method, analysis.settings))
+            wanted, (method, settings) = dict(analysis.settings), in_fields
+            in_fields[:] = analysis.method, wanted
+            # A name, a merge or the slider leaves the rest of what the user has typed alone.
+            if method != analysis.method or wanted | {"n_regimes": 0} != settings | {"n_regimes": 0}:
+                with reactive.isolate():
+                    redrawn.set(redrawn() + 1)
+            elif wanted != settings:
+                page.tell("fill", form=f"{kind}_draft", values={"n_regimes": as_text(wanted.get("n_regimes"))})
 
     @page.session.output(id=f"{kind}_form")
     @render.ui
     def _form() -> Tag:
-        channels, (chosen, settings) = page.recording().recording.channels, on_form()
-        page.undone()
+        channels, (chosen, settings) = page.recording().recording.channels, in_fields
+        page.undone(), redrawn()
         methods = METHODS[kind]
         choice = widgets.select("method", {key: method.title for key, method in methods.items()}, chosen)
         parts = [

@@ -19,8 +19,8 @@ from regimes.runtime.errors import RegimesError
 from regimes.simulate import example
 from regimes.steps import prepared
 
-_POINTS = 40_000
-"""In the lines of one figure. Few, as a zoom brings more, and the browser draws them all again at each change."""
+_POINTS, _POINTS_A_LINE = 60_000, 1800
+"""Few, as a zoom brings more, and the browser draws them all again at each change."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,9 @@ class Shown:
     def envelope(self) -> Callable[[tuple[str, ...], Span | None], Envelope]:
         """The last few are kept, so that other regimes are drawn over them without a pass over the rows."""
         recording = self.recording
-        return lru_cache(maxsize=4)(lambda channels, span: Envelope.of(recording, channels, span, _POINTS))
+        return lru_cache(maxsize=4)(
+            lambda channels, span: Envelope.of(recording, channels, span, min(_POINTS_A_LINE * len(channels), _POINTS))
+        )
 
 
 @dataclass(frozen=True, eq=False)

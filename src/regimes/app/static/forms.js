@@ -67,7 +67,10 @@ const Forms = (() => {
 
   function fill({ form, values }) {
     const element = document.getElementById(form);
-    for (const name in values) element.elements[name].value = values[name];
+    if (!element) return;
+    for (const name in values) {
+      for (const field of element.querySelectorAll(`[name=${name}]:enabled`)) field.value = values[name];
+    }
     changed(element);
   }
   return { fill };

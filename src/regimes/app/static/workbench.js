@@ -69,6 +69,15 @@
   $(document).on("shown.bs.tab", "#tab", () => Figures.isolate(null));
   $(document).on("shiny:disconnected", showLost);
   $(() => {
+    // These classes could be :has() rules, but the browser would test those at every change of every figure.
+    const mark = (id, element, name, on) => {
+      const output = document.getElementById(id);
+      new MutationObserver(() => element(output).classList.toggle(name, on(output))).observe(output, { childList: true });
+    };
+    mark("history", (output) => output.closest("#workbench"), "nothing-open", (output) => !output.children.length);
+    for (const id of ["segment_head", "find_head", "drift_head"]) {
+      mark(id, (output) => output.closest("section"), "waiting-for-result", (output) => !output.querySelector("h2"));
+    }
     const cards = new MutationObserver(Figures.markCards);
     for (const id of ["find_cards", "drift_cards"]) cards.observe(document.getElementById(id), { childList: true });
   });

@@ -93,6 +93,7 @@ const Figures = (() => {
   api.markCards = () => {
     for (const card of document.querySelectorAll("[data-regime]")) {
       card.setAttribute("aria-pressed", Number(card.dataset.regime) === api.isolated);
+      card.classList.toggle("dimmed", !shown(Number(card.dataset.regime)));
     }
   };
 
