@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -52,6 +53,7 @@ def data(tmp_path, monkeypatch):
 @pytest.fixture
 def assert_repeated(monkeypatch):
     def check(result):
+        shutil.rmtree("out", ignore_errors=True)
         files, inputs = files_of(result), [name for name, _ in scripts.input_files(result).values()]
         for name, write in files.items():
             write(Path(name))
@@ -170,6 +172,19 @@ def test_a_study_and_a_saved_model_are_repeated(data, assert_repeated, kind, sav
     result = results.run(study, analysis, 1)
     assert [each.name for each in result.data.recordings] == ["1/a.csv", "2/a.csv"]
     assert_repeated(result)
+
+
+def test_a_file_that_is_split_by_a_column_is_repeated(data, assert_repeated):
+    table = pl.read_csv(data.files[0].path)
+    pl.concat([table.with_columns(rider=pl.lit(name)) for name in "ab"]).write_csv(data.files[0].path)
+    data, results = replace(data, reading={"by": ["rider"]}, steps=(Step.parse("rows 0 2000"),)), Results()
+    assert_repeated(results.run(data, Analysis("find", edits=EDITS)))
+    assert_repeated(results.run(data, Analysis("segment"), 1))
+    drift = results.run(data, Analysis("drift"), 1)
+    (name,) = [name for name in files_of(drift) if name.endswith("weights.csv")]
+    files_of(drift)[name](Path(name))
+    assert run(shlex.split(scripts.command(drift))[1:]) == 0
+    assert Path("out", name).read_text() == Path(name).read_text()
 
 
 def test_a_name_with_control_characters_reaches_the_shell_as_it_is(data):

@@ -96,6 +96,9 @@ READING = {
     "time_format": Field("Time format", hint="In strptime's codes, such as %d.%m.%Y %H:%M."),
     "rate": Field("Rows a second", number),
     "series": Field("Series column", _columns, "In a long table, the column that names each row's sensor; or none."),
+    "by": Field(
+        "Split by", _columns, "The column that names each row's engine or person: each is a recording.", unset="none"
+    ),
     "na_values": Field("Missing marks", _marks, "Numbers or words that mean missing, as -9999; 65535."),
     "date_order": _choice("Date order", "dmy mdy ymd", advanced=False),
     "timezone": Field("Time zone", hint="Such as Europe/Lisbon."),

@@ -117,7 +117,7 @@ def file_stem(name: str) -> str:
     return re.sub(r"\.[A-Za-z][A-Za-z0-9]{0,7}(\.(gz|bz2|xz|zst|zip))?$", "", name)
 
 
-def file_prefixes(outlines: Sequence[Outline]) -> list[str]:
+def file_prefixes(outlines: Sequence[Outline | Recording]) -> list[str]:
     """What starts the names of each recording's own files. sub-01_eeg.edf gets sub-01_, as BIDS has it."""
     if len(outlines) == 1:
         return [""]

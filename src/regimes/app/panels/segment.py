@@ -47,7 +47,7 @@ def serve(page: Page) -> None:
 
     @drawn
     def boundaries() -> Drawing:
-        shown, (segmentation,) = page.recording(), page.result("segment").finding.segmentations
+        shown, segmentation = page.recording(), page.result("segment").segmentation
         channels = shown.recording.channels
 
         def draw(span: Span | None) -> Spec:
@@ -57,7 +57,7 @@ def serve(page: Page) -> None:
 
     @drawn
     def segment_scores() -> Drawing:
-        shown, (segmentation,) = page.recording(), page.result("segment").finding.segmentations
+        shown, segmentation = page.recording(), page.result("segment").segmentation
         return Drawing.in_time(shown, "segment", partial(scores, shown.recording, segmentation), CAPTIONS["scores"])
 
     @render.ui
@@ -67,12 +67,12 @@ def serve(page: Page) -> None:
     @page.on("load_boundaries")
     def _load(keys: tuple[str, ...]) -> None:
         path = page.workspace.uploaded(keys[0])
-        if len(page.workspace.recipe.data.files) > 1 or len(found := read_boundaries(path)) > 1:
+        if len(page.workspace.data.parts if page.workspace.data else ()) > 1 or len(found := read_boundaries(path)) > 1:
             raise RegimesError("Boundaries are loaded for one recording, not for a study of several.")
         analysis.change_to(page, Analysis("segment", settings={"boundaries": found[0]}), f"Segment: load {path.name}")
 
 
 def _headline(result: AnalysisResult) -> list[TagChild]:
-    count = len(result.finding.segmentations[0].boundaries)
+    count = len(result.segmentation.boundaries)
     words = f"{counted(count, 'boundary', 'boundaries')}, {counted(count + 1, 'segment')}"
     return [tags.h2(words), widgets.notes(result.finding.notes)]

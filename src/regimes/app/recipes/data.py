@@ -14,7 +14,7 @@ from regimes.presentation.exports import file_stem
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.recording import Recording, as_recordings, read
 from regimes.recording.overview import overview
-from regimes.recording.several import read_each
+from regimes.recording.several import names_with_folders, read_each
 from regimes.runtime.errors import RegimesError
 from regimes.simulate import example
 from regimes.steps import prepared
@@ -62,13 +62,21 @@ class Data:
     @classmethod
     def read(cls, recipe: DataRecipe) -> Self:
         """The recipe's files before any step. As in the command, a bad file among several costs only itself."""
-        paths = [file.path for file in recipe.files]
-        if len(paths) > 1:
-            outcomes = read_each(list(map(str, paths)), lambda recording: None, **recipe.reading)
+        files: Sequence[InputFile]
+        if len(recipe.files) > 1:
+            outcomes = read_each([str(file.path) for file in recipe.files], lambda recording: None, **recipe.reading)
             found = [each if isinstance(each, RegimesError) else each[0] for each in outcomes]
+            # With `by` a file gives many recordings, each of whose names ends with the file's.
+            names = _names_of(recipe.files)
+            longest_first = sorted(recipe.files, key=lambda file: -len(names[file]))
+            endings = (each.name if isinstance(each, Recording) else "" for each in found)
+            files = [max(longest_first, key=lambda file: name.endswith(names[file])) for name in endings]
         else:
-            found = [example().recording if paths[0] is None else read(paths[0], **recipe.reading)]
-        return cls._of(replace(recipe, steps=()), recipe.files, found, ())
+            path = recipe.files[0].path
+            whole: Recording | list[Recording] = example().recording if path is None else read(path, **recipe.reading)
+            found = [*whole] if isinstance(whole, list) else [whole]
+            files = recipe.files * len(found)
+        return cls._of(replace(recipe, steps=()), files, found, ())
 
     def after_step(self, recipe: DataRecipe) -> Self:
         """The data of `recipe`, which has one more step than this one's."""
@@ -107,8 +115,20 @@ class Data:
     def alone(self, index: int) -> Recording:
         """One recording as a command on its file alone would name it, without the folder that tells it from others."""
         recording = copy(self.recordings[index])
-        recording.name = Path(recording.name).name
+        name = _names_of(self.recipe.files)[self.files[index]]
+        recording.name = recording.name.replace(name, Path(name).name)
         return recording
+
+    def in_same_file(self, index: int) -> list[int]:
+        """The parts that come from this part's file: several, if it was read with `by`."""
+        return [other for other, file in enumerate(self.files) if file == self.files[index]]
 
     def part(self, index: int) -> Shown:
         return self.parts[min(index, len(self.parts) - 1)]
+
+
+@lru_cache(maxsize=4)
+def _names_of(files: tuple[InputFile, ...]) -> dict[InputFile, str]:
+    """The name that each file has among these."""
+    folders = names_with_folders([str(file.path) for file in files])
+    return {file: folders.get(str(file.path), Path(file.argument).name) for file in files}

@@ -6,7 +6,14 @@ from pathlib import Path
 from regimes.app.recipes import scripts
 from regimes.app.recipes.results import AnalysisResult
 from regimes.models.base import PredictingModel
-from regimes.presentation.exports import Writer, drift_tables, finding_tables, segment_tables, write_labels
+from regimes.presentation.exports import (
+    Writer,
+    drift_tables,
+    file_prefixes,
+    finding_tables,
+    segment_tables,
+    write_labels,
+)
 from regimes.presentation.report import drift_report, finding_report
 
 
@@ -27,8 +34,14 @@ def _outputs(result: AnalysisResult) -> dict[str, Writer]:
         model["model.regimes"] = result.model.save
     if result.analysis.kind == "drift":
         drift, (recording,) = result.drift, recordings
-        report = {"report.html": lambda path: _write_text(drift_report(drift, recording, command), path)}
-        return {**report, **drift_tables(drift, recording), **model} if drift.sources else {**report}
+        files: dict[str, Writer] = {
+            "report.html": lambda path: _write_text(drift_report(drift, recording, command), path)
+        }
+        if not drift.sources:
+            return files
+        together = result.data.in_same_file(index := result.index or 0)
+        prefix = file_prefixes([result.data.alone(each) for each in together])[together.index(index)]
+        return {prefix + name: write for name, write in (files | drift_tables(drift, recording)).items()} | model
     finding, left_out = result.finding, result.data.left_out
     return {
         "report.html": lambda path: _write_text(finding_report(finding, recordings, command, left_out), path),

@@ -19,13 +19,14 @@ from regimes.presentation.breakdowns.set_aside import set_aside_table
 from regimes.recording import Recording
 from regimes.results.drift import Drift
 from regimes.results.finding import Finding
+from regimes.results.segmentation import Segmentation
 
 _DATA_KEPT = 6
 
 
 @dataclass(frozen=True, eq=False)
 class AnalysisResult:
-    """An analysis of the data: of all its recordings under Regimes, and of one under Segment and Drift."""
+    """An analysis of the data: of all its files under Regimes, and of one under Segment and Drift."""
 
     data: Data
     analysis: Analysis
@@ -51,6 +52,12 @@ class AnalysisResult:
     def drift(self) -> Drift:
         assert isinstance(self.outcome, Drift)
         return self.outcome
+
+    @property
+    def segmentation(self) -> Segmentation:
+        """Under Segment, that of the recording which the result is about."""
+        assert self.index is not None
+        return self.finding.segmentations[self.data.in_same_file(self.index).index(self.index)]
 
     @property
     def recordings(self) -> list[Recording]:
@@ -121,7 +128,7 @@ class Results:
 
     def _made(self, data: Data, analysis: Analysis, index: int) -> tuple[Any, Finding | Drift]:
         """The model and what it found."""
-        recording = data.alone(index)
+        recording, together = data.alone(index), data.in_same_file(index)
         if analysis.edits:
             before = self.run(data.recipe, replace(analysis, edits=analysis.edits[:-1]), index)
             model = _edited(copy(before.model), analysis.edits[-1])
@@ -138,9 +145,11 @@ class Results:
         model = METHODS[analysis.kind][analysis.method].make().set_params(**analysis.settings)
         if analysis.kind == "find":
             model.fit(data.study if len(data.parts) > 1 else data.study[0])
+        elif index == together[0]:
+            model.fit([data.alone(each) for each in together] if "by" in data.recipe.reading else recording)
         else:
-            model.fit(recording)
-        return model, model.drift_ if analysis.kind == "drift" else model.finding_
+            model = self.run(data.recipe, analysis, together[0]).model
+        return model, model.drifts_[together.index(index)] if analysis.kind == "drift" else model.finding_
 
     def _without_a_fit(self, data: Data, analysis: Analysis) -> tuple[Any, Finding] | None:
         """What a fit of the finder has already settled: its other counts of regimes, and its boundaries."""

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from regimes.app.methods import METHODS
@@ -72,23 +71,21 @@ def _reading(result: AnalysisResult) -> tuple[list[str], str]:
         f"recording = {_call(step.function.__name__, step.arguments_for(recipe.reading), 'recording')}"
         for step in recipe.steps
     ]
-    if len(chosen) == 1:
-        file = data.files[chosen[0]]
-        reading = _call("regimes.read", recipe.reading, repr(file.argument))
-        return [
-            f"recording = {'regimes.simulate.example().recording' if file.path is None else reading}",
-            *steps,
-        ], "recording"
-    body = [f"recording = {_call('regimes.read', recipe.reading, 'file')}", *steps, "recordings.append(recording)"]
-    lines = [
-        "recordings = []",
-        f"for file in {[file.argument for file in data.files]!r}:",
-        *(f"    {line}" for line in body),
-    ]
-    for index, (file, recording) in enumerate(zip(data.files, data.recordings, strict=True)):
-        if recording.name != Path(file.argument).name:
+    files, reading = list(dict.fromkeys(data.files[index] for index in chosen)), recipe.reading
+    if len(chosen) == 1 and "by" not in reading:
+        call = _call("regimes.read", reading, repr(files[0].argument))
+        return [f"recording = {call if files[0].path else 'regimes.simulate.example().recording'}", *steps], "recording"
+    call, body = _call("regimes.read", reading, "file"), [*steps, "recordings.append(recording)"]
+    body = [f"for recording in {call}:", *_indented(body)] if "by" in reading else [f"recording = {call}", *body]
+    lines = ["recordings = []", f"for file in {[file.argument for file in files]!r}:", *_indented(body)]
+    for index, recording in enumerate(data.recordings if result.index is None else ()):
+        if recording.name != data.alone(index).name:
             lines.append(f"recordings[{index}].name = {recording.name!r}")
     return lines, "recordings"
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
 
 
 def _edit_options(result: AnalysisResult) -> dict[str, list[str]]:

@@ -9,11 +9,11 @@ from regimes.describe.picking import rows_among
 from regimes.engine.sampling import spread_rows
 from regimes.presentation.tables import stays_of
 from regimes.recording import Recording
-from regimes.recording.columns.screening import CLOCK, COUNTER, EMPTY, ROW_NAMES, SECOND_CLOCK
+from regimes.recording.columns.screening import CLOCK, COUNTER, EMPTY, ROW_NAMES, SECOND_CLOCK, UNORDERED_TIMES
 from regimes.results.finding import UNASSIGNED, Finding
 
 NO_VALUE = "(empty)"
-_NO_CATEGORIES = (CLOCK, SECOND_CLOCK, COUNTER, EMPTY, ROW_NAMES)
+_NO_CATEGORIES = (CLOCK, SECOND_CLOCK, COUNTER, EMPTY, ROW_NAMES, UNORDERED_TIMES)
 _MOST_VALUES, _MOST_COLUMNS = 50, 20
 _COUNTED_ROWS = 50_000
 _MOSTLY, _MORE_THAN_ELSEWHERE = 0.5, 0.2

@@ -21,7 +21,7 @@ CAPTIONS = {
     "A range holds the middle 80% of the values.",
     "biclusts score": "A score is the channel's incoherence in the regime: the lower, the more alike its segments are.",
     "power": "The variance in each band, in the channel's unit squared, and its ratio to that in the other regimes.",
-    "set aside": "The commonest values, in each regime, of the columns that took no part in finding the regimes.",
+    "set aside": "The commonest values, in each regime, of the columns that are not channels.",
     "days": "The time in each regime on each day. days.csv adds the episodes, and the first and last time.",
     "alarms": "Severity is the trouble's greatest size, as a multiple of the size that raises an alarm.",
 }
