@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import regimes
-from benchmarks.papers.data_sets import NARROW, SETTINGS, DataSet, min_max, print_table
+from benchmarks.papers.data_sets import NARROW, SETTINGS, THRESHOLD, DataSet, min_max, print_table
 from regimes.classical import Bimax, ChengChurch, Plaid, Quest, XMotifs
 from regimes.metrics.fragmentation import Fragmentation
 from regimes.models.classical.estimators import METHODS
@@ -55,7 +55,9 @@ def fragmentation(data: DataSet) -> Iterator[list[object]]:
     defaults = [model(max_regimes=1).fit(data.recording) for model in METHODS.values()]
     defaults.append(data.biclusts("defaults", max_regimes=1))
     yield [data.title, "defaults", *(_measured(model.finding_) for model in defaults)]
-    on_means = [model(max_regimes=1, window=data.window, jump=data.jump) for model in METHODS.values()]
+    on_means = [
+        model(max_regimes=1, window=data.window, jump=data.jump, threshold=THRESHOLD) for model in METHODS.values()
+    ]
     on_means = [model.fit(data.recording) for model in on_means]
     on_means.append(data.biclusts("defaults", max_regimes=1, description="mean"))
     yield [data.title, "segment means", *(_measured(model.finding_) for model in on_means)]

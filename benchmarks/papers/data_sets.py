@@ -8,9 +8,11 @@ import numpy as np
 
 import regimes
 
+THRESHOLD = 0.75
+"""The paper's, which every column keeps unless it says otherwise."""
 _SCAN_SETTINGS = ("scan", "scaling", "calibration")
 SETTINGS: dict[str, dict[str, Any]] = {
-    name: {setting: model.get_params()[setting] for setting in _SCAN_SETTINGS}
+    name: {"threshold": THRESHOLD} | {setting: model.get_params()[setting] for setting in _SCAN_SETTINGS}
     for name, model in (("as published", regimes.BiclusTS.as_published()), ("defaults", regimes.BiclusTS()))
 }
 NARROW = "as published, narrowest kernel"
@@ -31,7 +33,7 @@ class DataSet(NamedTuple):
     def biclusts(self, setting: str, **more: Any) -> regimes.BiclusTS:
         make = regimes.BiclusTS if setting == "defaults" else regimes.BiclusTS.as_published
         kernel = {"sigma": 0.25, "ridge": 0.001} if setting == NARROW else {}
-        return make(self.window, self.jump, **kernel, **more).fit(self.recording)
+        return make(self.window, self.jump, **kernel, **{"threshold": THRESHOLD, **more}).fit(self.recording)
 
 
 def data_sets(folder: Path | None) -> list[DataSet]:

@@ -111,10 +111,15 @@ def test_an_episode_ends_at_a_gap_and_a_sliver_between_gaps_stays_out():
     assert list(model.regimes_[0].episodes) == [(0, 1000), (1005, 2005)]
 
 
-def test_predicting_the_training_data_gives_its_labels_and_far_values_none(truth):
+def test_predicting_the_training_data_gives_its_labels():
+    recordings = [regimes.simulate.planted(6, 3, 24, regime_channels=(4, 5), seed=seed).recording for seed in range(12)]
+    assert np.mean([np.mean(fit(each).predict(each) == fit(each).labels_) for each in recordings]) >= 0.98
+
+
+def test_values_far_outside_the_fitted_range_get_no_label(truth):
     model = fit(truth.recording)
-    assert np.mean(model.predict(truth.recording) == model.labels_) >= 0.98
-    assert np.all(model.predict(truth.recording.values + np.array([0, 0, 0, 0, 0, 1e4])) == -1)
+    with pytest.warns(UserWarning, match="x5 runs from"):
+        assert np.all(model.predict(truth.recording.values + np.array([0, 0, 0, 0, 0, 1e4])) == -1)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_flat_curve_has_no_peaks():
 
 
 def test_no_window_reaches_across_a_gap():
-    model = Scan(window=60, jump=20).fit(Recording(steps([0], [9], [12], rows=310), gaps=[310]))
+    model = Scan(window=60, jump=20, threshold=0.75).fit(Recording(steps([0], [9], [12], rows=310), gaps=[310]))
     (curve,) = model.scores_
     assert not np.any((curve.rows > 250) & (curve.rows < 370))
     assert model.boundaries_[0] == 310

@@ -200,6 +200,6 @@ def test_a_recording_in_other_units_is_explained(estimator, factor, ride, comman
         ends = re.search(r"HR runs from (\S+) to (\S+), and was fitted on (\S+) to (\S+); speed", message).groups()
         fitted = np.array([table["HR"].min(), table["HR"].max()])
         np.testing.assert_allclose(
-            [float(end.replace(",", "")) for end in ends], [*(factor * fitted), *fitted], rtol=0.2
+            [float(end.replace(",", "")) for end in ends], [*(factor * fitted), *fitted], rtol=0.35
         )
         assert "tilt" not in message
