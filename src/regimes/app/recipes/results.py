@@ -157,8 +157,12 @@ class Results:
             found = self.known(data.recipe, replace(analysis, kind="find"), 0)
             return (None, replace(found.finding, regimes=())) if found else None
         if analysis.kind == "find" and (count := analysis.settings.get("n_regimes")):
-            fitted = self.known(data.recipe, analysis.with_settings(n_regimes=None), 0)
-            if fitted and count <= fitted.most_regimes:
+            own_choice = analysis.with_settings(n_regimes=None)
+            earlier = list(self._kept.get(repr(data.recipe), _Kept(data)).results.values())
+            # A second count is likely to be followed by more, so it pays for the fit that gives them all.
+            if not any(each.analysis.with_settings(n_regimes=None) == own_choice for each in earlier):
+                return None
+            if count <= (fitted := self.run(data.recipe, own_choice)).most_regimes:
                 model = copy(fitted.model).recut(count)
                 return model, model.finding_
         return None
