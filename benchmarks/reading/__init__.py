@@ -1,3 +1,3 @@
 """Reading files, in memory and as streams."""
 
-RUNS = ["speed", "scale long", "scale shapes", "scale formats"]
+RUNS = ["speed", "formats", "scale long", "scale shapes", "scale formats"]

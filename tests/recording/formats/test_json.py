@@ -73,6 +73,11 @@ def test_json_lines_with_a_last_line_cut_short():
         regimes.read(b'{"a": 1}\n{"a": 2}\n' + b"1,2\n" * 9)
 
 
+def test_json_in_utf16():
+    for text in (json.dumps(RECORDS), "\n".join(map(json.dumps, RECORDS))):
+        assert_array_equal(regimes.read(text.encode("utf-16")).values, X)
+
+
 def test_a_line_of_json_above_a_table_is_a_preamble():
     assert regimes.read(b'{"device": "x"}\n' + FRAME.to_csv().encode()).channels == ("a", "b")
 

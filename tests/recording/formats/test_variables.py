@@ -67,6 +67,13 @@ def test_matlab_dates(matlab):
     assert matlab({"x": X, "time": 739_000.0 + np.arange(120)}, time_unit="s").rate == 1
 
 
+def test_a_setting_does_not_stand_in_for_a_matlab_table(tmp_path):
+    write_matlab_hdf5(path := tmp_path / "a.mat", {"gains": X[:5], "#subsystem#": {}})
+    with pytest.raises(RegimesError, match=r"only MATLAB can decode.*writetable"):
+        regimes.read(path)
+    assert regimes.read(path, variable="gains").n_rows == 5
+
+
 def test_matlab_4(tmp_path):
     savemat(path := tmp_path / "a", {"val": X.T}, format="4", appendmat=False)
     assert_array_equal(regimes.read(path).values, X)

@@ -106,7 +106,7 @@ def naming_damage(kind: str) -> Iterator[None]:
     except (RegimesError, MemoryError):
         raise
     except FileNotFoundError as error:
-        needed = Path(error.filename).name if error.filename else f"A file ({error})"
+        needed = Path(error.filename).name if error.filename else "A file that its header names"
         raise RegimesError(f"{needed} is missing. Keep all the files of the recording in one folder.") from error
     except (Exception, pl.exceptions.PanicException) as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]

@@ -1,6 +1,7 @@
 """JSON and JSON lines. Records are rows, with nested fields as `outer.inner`; other documents are named arrays."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -19,17 +20,16 @@ from regimes.recording.options import MAX_NESTING, Options, check_nesting, check
 from regimes.runtime.errors import RegimesError
 
 _BLOCK_BYTES = 1 << 22
-_OPENING = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|\[\s*(?:"[^"\n]*"|[-\d.eE+]+|null|NaN)\s*[,\]])')
+_OPENING = re.compile(r'(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|\[\s*(?:"[^"\n]*"|[-\d.eE+]+|null|NaN)\s*[,\]])')
 _LONGEST_VECTOR = 64
 """A list in a record, such as [x, y, z], spreads into columns up to this length."""
 
 
 def json_form(head: bytes) -> str | None:
     """ "JSON" or "JSON lines", if a file starts like one. A line of JSON above a table is only its preamble."""
-    head = head.removeprefix(codecs.BOM_UTF8)
-    if not _OPENING.match(head):
+    text = head.decode(json.detect_encoding(head), "replace").strip()
+    if not _OPENING.match(text):
         return None
-    text = head.decode(errors="replace").strip()
     try:
         rest = text[json.JSONDecoder().raw_decode(text)[1] :]
     except (ValueError, RecursionError):  # It runs on beyond the head.
@@ -60,6 +60,10 @@ def read_json(file: BinaryIO, options: Options) -> Table:
 
 
 def read_json_lines(file: BinaryIO, _: Options) -> Table:
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    if not encoding.startswith("utf-8"):  # as PowerShell writes it
+        file = io.BytesIO(file.read().decode(encoding).encode())
     frames, damaged, n_lines = [], [], 0
     while lines := file.readlines(_BLOCK_BYTES):
         lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)

@@ -7,7 +7,7 @@ import numpy as np
 
 from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import Table, distinct_names
-from regimes.recording.formats.series import series_of, table_of
+from regimes.recording.formats.series import columns_of, series_of, table_of
 from regimes.recording.formats.variables.details import rate_in
 from regimes.recording.formats.zones import zone_named
 from regimes.recording.options import check_width
@@ -31,7 +31,7 @@ def table_of_xarray(data: Any) -> Table:
         others = [dimension for dimension in array.dims if dimension != time]
         matrix = array.transpose(time, *others).to_numpy().reshape(data.sizes[time], -1)
         stem = [str(name)] if name is not None and (len(timed) > 1 or not others) else []
-        for labels, values in zip(product(*(_labels(array, each) for each in others)), matrix.T, strict=True):
+        for labels, values in zip(product(*(_labels(array, each) for each in others)), columns_of(matrix), strict=True):
             columns.append(series_of(" ".join([*stem, *labels]) or "x0", values))
             units.append(array.attrs.get("units"))
     names = distinct_names(column.name for column in columns)

@@ -33,5 +33,15 @@ def series_of(name: str, values: Any) -> pl.Series:
     return pl.Series(name, array.astype(np.float64 if odd_float else array.dtype.newbyteorder("="), copy=False))
 
 
+def columns_of(matrix: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Columns × rows, with each column contiguous. Blocks that stay in the cache make that several times faster."""
+    if matrix.flags.f_contiguous or np.ma.isMaskedArray(matrix):
+        return matrix.T
+    columns, step = np.empty(matrix.shape[::-1], matrix.dtype), max(64, (1 << 14) // max(matrix.shape[1], 1))
+    for start in range(0, len(matrix), step):
+        columns[:, start : start + step] = matrix[start : start + step].T
+    return columns
+
+
 def table_of_record_array(records: Any) -> Table:
     return table_of([series_of(name, records[name]) for name in records.dtype.names])

@@ -17,7 +17,7 @@ _SIGNATURES = {
     "Arrow": rb"ARROW1\0\0",
     "Arrow stream": rb"\xff{4}...\0.\0\0\0",
     "NumPy": rb"\x93NUMPY",
-    "MATLAB 7.3": rb"MATLAB 7\.3 MAT-file",
+    "MATLAB 7.3": rb"MATLAB 7\.3 MAT-file|MATLAB .{505}" + _HDF5,
     "MATLAB": rb"MATLAB \d\.\d MAT-file"
     rb"|[\0-\x34]\0\0\0.{8}[\0\1]\0\0\0.\0\0\0" + _VARIABLE + rb"|\0\0[\3\4].{9}\0\0\0[\0\1]\0\0\0." + _VARIABLE,
     "HDF5": rb"(?:.{512}|.{1024}|.{2048}|.{4096})?" + _HDF5,

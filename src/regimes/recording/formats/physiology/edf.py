@@ -30,7 +30,6 @@ _RECORD_DURATION = slice(244, 252)
 _RANGES = (104, 136)  # the bytes of the four limits in the header, for each signal
 _LABEL_BYTES = 16
 _TRIGGER_BITS = 0xFFFF  # BioSemi keeps the state of the amplifier above them.
-# An onset, a duration and at least one text. Most lists have no text, and only tell their record's time.
 _ANNOTATION_LIST = re.compile(rb"([+-][\d.]{1,40})(?:\x15([\d.]{0,40}))?\x14\x14?([^\0\x14][^\0]*)")
 
 
@@ -131,8 +130,17 @@ def _annotations(edf: Any) -> Annotations:
     first_onset = float(stored[:64].partition(b"\x14")[0]) if stored[:1] in (b"+", b"-") else 0.0
     found = [
         (float(onset) - first_onset, float(duration or 0), _text(text))
-        for onset, duration, texts in _ANNOTATION_LIST.findall(stored)
+        for onset, duration, texts in _lists_with_text(stored)
         for text in texts.split(b"\x14")
         if text
     ]
     return Annotations(start, *zip(*found, strict=True))
+
+
+def _lists_with_text(stored: bytes) -> list[tuple[bytes, ...]]:
+    """The onset, duration and texts of each. Most lists have no text, and only tell their record's time."""
+    data = np.frombuffer(b"\0" + stored, np.uint8)
+    before_text = np.flatnonzero((data[:-1] == 0x14) & (data[1:] != 0x14) & (data[1:] != 0))
+    openings = np.flatnonzero((data[:-1] == 0) & (data[1:] != 0))
+    starts = np.unique(openings[np.searchsorted(openings, before_text) - 1]).tolist()
+    return [match.groups(b"") for start in starts if (match := _ANNOTATION_LIST.match(stored, start))]

@@ -8,7 +8,7 @@ import polars as pl
 from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import Table, distinct_names, resolve_names
 from regimes.recording.formats.sampled import times_after
-from regimes.recording.formats.series import series_of, table_of
+from regimes.recording.formats.series import columns_of, series_of, table_of
 from regimes.recording.formats.variables.details import Array, Details, is_datenum, stamps_of_datenums
 from regimes.recording.options import Options, check_width, option
 from regimes.recording.time.time_columns import is_numeric_clock, names_time
@@ -39,7 +39,7 @@ def table_of_variables(variables: Mapping[str, Array], options: Options, notes: 
         check_width(count := array.shape[1])
         stem, labels = "" if len(chosen) == 1 else f"{name}_", own.names(count)
         labels = [f"{stem}{label}" for label in labels or ()] or [f"{stem or 'x'}{at}" for at in range(count)]
-        columns += [series_of(label, column) for label, column in zip(labels, array.T, strict=True)]
+        columns += [series_of(label, column) for label, column in zip(labels, columns_of(array), strict=True)]
         units += own.units(count) or [""] * count
 
     # Its own clock comes before that of any other struct.

@@ -4,13 +4,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import Table
 from regimes.recording.formats.libraries import optional_library, warnings_as_notes
 from regimes.recording.formats.variables.choice import table_of_variables
-from regimes.recording.formats.variables.hdf5 import Loader
+from regimes.recording.formats.variables.hdf5_items import Loader
 from regimes.recording.formats.variables.trees import flattened
-from regimes.recording.options import Options, check_nesting
+from regimes.recording.options import Options, check_nesting, option
+from regimes.runtime.errors import RegimesError
+
+_FEWEST_ROWS = 100
+"""A shorter array beside an object is likelier a setting than the recording."""
 
 
 def read_matlab(file: BinaryIO, options: Options) -> Table:
@@ -19,25 +22,28 @@ def read_matlab(file: BinaryIO, options: Options) -> Table:
 
     with warnings_as_notes():
         stored = loadmat(file, simplify_cells=True)
-    objects = [name for name, value in stored.items() if isinstance(value, MatlabOpaque)]
-    variables = {name: value for name, value in stored.items() if not name.startswith("__") and name not in objects}
-    return _table(variables, objects, options)
+    named = {name: value for name, value in stored.items() if not name.startswith("__")}
+    variables = {name: value for name, value in named.items() if not isinstance(value, MatlabOpaque)}
+    # SciPy keeps the contents of all objects, also of those within structs, under this name.
+    return _table(variables, "__function_workspace__" in stored, options)
 
 
 def read_matlab_hdf5(file: BinaryIO, options: Options) -> Table:
     with optional_library("h5py", "A MATLAB 7.3 file").File(file, "r") as root:
         loader = Loader()
         items = {name: item for name, item in loader.members(root) if not name.startswith("#")}
-        objects = [name for name, item in items.items() if "MATLAB_object_decode" in item.attrs]
-        return _table({name: _value(item, loader, 0) for name, item in items.items()}, objects, options)
+        return _table({name: _value(item, loader, 0) for name, item in items.items()}, "#subsystem#" in root, options)
 
 
-def _table(variables: dict[str, Any], objects: list[str], options: Options) -> Table:
+def _table(variables: dict[str, Any], has_objects: bool, options: Options) -> Table:
     note = (
-        f"Only MATLAB can decode its tables, datetimes and other objects, here {listed(objects)}. "
+        "The file holds tables, datetimes, strings or other objects that only MATLAB can decode. "
         "Its writetable and writetimetable make a file that is read."
     )
-    return table_of_variables(dict(flattened(variables)), options, [note] if objects else [])
+    table = table_of_variables(dict(flattened(variables)), options, [note] if has_objects else [])
+    if has_objects and table.frame.height < _FEWEST_ROWS and not options.variable:
+        raise RegimesError(f"{note} To read a short array beside them, name it with {option('variable')}.")
+    return table
 
 
 def _value(item: Any, loader: Loader, depth: int) -> Any:
@@ -57,7 +63,8 @@ def _value(item: Any, loader: Loader, depth: int) -> Any:
         return fields
     array = loader.load(item).T  # MATLAB stores columns first.
     if array.dtype.kind == "O":
-        return [_value(item.file[reference], loader, depth + 1) for reference in array.ravel(order="F")]
+        cells = [_value(item.file[reference], loader, depth + 1) for reference in array.ravel(order="F")]
+        return cells[0] if len(cells) == 1 and kind == "cell" else cells
     if kind == "char":
         lines = ["".join(map(chr, line)) for line in np.atleast_2d(array).tolist()]
         return lines[0] if len(lines) == 1 else lines
