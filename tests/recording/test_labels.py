@@ -46,6 +46,8 @@ def edf(annotations, signal=None, start=START):
         "start,stop,name\n700,900,run\n100,300,walk\n",
         "\ufeffStart ; End ; Activity\r\n100;300; walk\r\n\r\n700;900;run\r\n;;\r\n",
         "start (s);stop (s);name\n10;30,0;walk\n70;90;run",
+        "start,stop,name\n10.0,30.0,walk\n70.0,90.0,run",
+        "start (row),stop (row),name\n100.0,300.0,walk\n700.0,900.0,run",
         "start_ms,end_ms,label\n10000,30000,walk\n70000,90000,run",
         "start,stop,name\n10s,30s,walk\n1min10s,1.5min,run",
         "start,duration,name\n100,20s,walk\n700,20s,run",
@@ -72,6 +74,8 @@ def test_tables_in_other_forms(tmp_path):
     table.write_parquet(tmp_path / "a.parquet")
     for source in (table, table.to_pandas(), tmp_path / "a.xlsx", str(tmp_path / "a.parquet")):
         assert spans(source) == [(100, 300, "1"), (700, 900, "REM")]
+    pl.DataFrame(EXPECTED, ["start", "stop", "name"], orient="row").write_excel(tmp_path / "a.xlsx")
+    assert spans(tmp_path / "a.xlsx") == EXPECTED
     assert spans(saved(tmp_path, "start;stop;name\n1;5;Übung für Füße", "cp1252")) == [(1, 5, "Übung für Füße")]
 
 

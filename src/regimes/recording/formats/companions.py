@@ -7,7 +7,7 @@ from typing import BinaryIO
 from regimes.runtime.errors import RegimesError
 
 HEADER_SUFFIXES = {"BrainVision": ".vhdr", "EEGLAB": ".set", "WFDB": ".hea"}
-_DATA_SUFFIXES = {"BrainVision": (".eeg", ".dat", ".vmrk"), "EEGLAB": (".fdt",), "WFDB": (".dat", ".mat")}
+DATA_SUFFIXES = {"BrainVision": (".eeg", ".dat", ".vmrk"), "EEGLAB": (".fdt",), "WFDB": (".dat", ".mat")}
 
 
 def path_of(file: BinaryIO) -> Path | None:
@@ -19,7 +19,7 @@ def path_of(file: BinaryIO) -> Path | None:
 def format_by_header_beside(file: BinaryIO) -> str | None:
     """The format of a file with no mark of its own, if it is such a header or one lies beside it."""
     path = path_of(file)
-    for kind, suffixes in _DATA_SUFFIXES.items():
+    for kind, suffixes in DATA_SUFFIXES.items():
         if (
             path
             and path.suffix.lower() in (HEADER_SUFFIXES[kind], *suffixes)

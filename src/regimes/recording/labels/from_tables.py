@@ -1,7 +1,5 @@
 """A table of start, stop and name as labels: typed by hand, an edited episodes.csv, or BIDS events."""
 
-import re
-
 import numpy as np
 import polars as pl
 
@@ -29,34 +27,13 @@ _DURATION = ("duration", "length")
 def spans_of_table(table: pl.DataFrame, recording: Recording) -> LabelledSpans:
     """`table` holds text, and each row's `line` in its file."""
     lines, names = table["line"].to_list(), _names(table)
-    starts, stops, durations = (_columns(table, words) for words in (_START, _STOP, _DURATION))
-    if not starts:
-        raise RegimesError(f"A table of labels has the columns start, stop and name, not {listed(table.columns[1:])}.")
-    numbers = [
-        cell for name in (*starts[:1], *stops[:1], *durations[:1]) for cell in table[name] if cell and is_number(cell)
-    ]
-    whole = "onset" not in starts[0] and all(re.fullmatch(r"-?[\d,]+(\.0)?", cell) for cell in numbers)
-    whole = whole and (decimal_mark(numbers, ".") != ",")
-    notes = []
-    edges = edges_in(table[starts[0]], recording, whole)
-    if stops:
-        ends = edges_in(table[stops[0]], recording, whole, edges)
-    elif durations:
-        ends = Edges(edges.values + lengths_in(table[durations[0]], edges, recording), edges.measure)
-    else:
-        ends = until_the_next(edges, recording)
-        notes.append("The labels have no stops, so each is taken to last until the next.")
-    if (
-        edges.measure == "rows"
-        and recording.rate not in (None, 1)
-        and not {"rows", "row"} & set(words_in(" ".join(table.columns)))
-    ):
-        notes.append(f"{starts[0]} is taken to count rows. For seconds, name the columns 'start (s)' and 'stop (s)'.")
+    notes: list[str] = []
+    edges, ends = _both_edges(table, recording, notes)
     first, stop = _rows(edges, ends, names, lines, recording, notes)
     if edges.measure == "rows" and {"start_time", "stop_time"} <= set(table.columns):
         first, stop = _with_edited_times(table, first, stop, names, recording)
     for at in np.flatnonzero(np.isnan(first + stop) & names.is_not_null().to_numpy()):
-        if np.isnan(first[at]) or stops:
+        if np.isnan(first[at]) or _columns(table, _STOP):
             raise RegimesError(f"Line {lines[at]} has no {'start' if np.isnan(first[at]) else 'stop'}.")
     if count := np.count_nonzero(~(first < stop) & names.is_not_null().to_numpy()):
         notes.append(f"{count:,} label(s) cover no row, and are left out.")
@@ -64,6 +41,32 @@ def spans_of_table(table: pl.DataFrame, recording: Recording) -> LabelledSpans:
     return LabelledSpans.of(
         rows[0], rows[1], names, recording.n_rows, notes, lambda one, two: f", in lines {lines[one]} and {lines[two]}"
     )
+
+
+def _both_edges(table: pl.DataFrame, recording: Recording, notes: list[str]) -> tuple[Edges, Edges]:
+    starts, stops, durations = (_columns(table, words)[:1] for words in (_START, _STOP, _DURATION))
+    if not starts:
+        raise _not_labels(table)
+    numbers = [cell for name in (*starts, *(stops or durations)) for cell in table[name] if cell and is_number(cell)]
+    from_us = {"start", "start_time"} <= set(table.columns)
+    whole = from_us or ("onset" not in starts[0] and decimal_mark(numbers, ".") != "," and "." not in "".join(numbers))
+    edges = edges_in(table[starts[0]], recording, whole)
+    is_bare = (
+        starts[0] in _START and starts[0] != "onset" and any(cell and is_number(cell) for cell in table[starts[0]])
+    )
+    if is_bare and not from_us and recording.rate not in (None, 1):
+        taken, other, unit = ("rows", "seconds", "s") if whole else ("seconds", "rows", "row")
+        notes.append(f"{starts[0]} is taken to count {taken}. For {other}, name the columns like 'start ({unit})'.")
+    if stops:
+        return edges, edges_in(table[stops[0]], recording, whole, edges)
+    if durations:
+        return edges, Edges(edges.values + lengths_in(table[durations[0]], edges, recording), edges.measure)
+    notes.append("The labels have no stops, so each is taken to last until the next.")
+    return edges, until_the_next(edges, recording)
+
+
+def _not_labels(table: pl.DataFrame) -> RegimesError:
+    return RegimesError(f"A table of labels has the columns start, stop and name, not {listed(table.columns[1:])}.")
 
 
 def _columns(table: pl.DataFrame, kinds: tuple[str, ...]) -> list[str]:
@@ -80,7 +83,7 @@ def _names(table: pl.DataFrame) -> pl.Series:
     others = [name for name in table.columns[1:] if name not in timing and name != "recording"]
     known = [name for name in NAME_COLUMNS if name in others]
     if not known and len(others) != 1:
-        raise RegimesError(f"A table of labels has the columns start, stop and name, not {listed(table.columns[1:])}.")
+        raise _not_labels(table)
     # The quote that keeps a spreadsheet from running a name as a formula is no part of the name.
     names = as_names(table[(known or others)[0]].str.replace(r"^'(\s*[=+\-@])", "$1"))
     if "regime" not in known:

@@ -44,7 +44,9 @@ def labels_in_file(path: Path) -> Annotations | pl.DataFrame:
         spellings = [spell(name) for name in NAME_COLUMNS for spell in (str.lower, str.capitalize, str.upper)]
         table = read_table(file, Options(as_text=spellings))
         rows = np.arange(table.frame.height) if table.source_rows is None else table.source_rows
-        return _as_text(table.frame, rows + (table.first_line or 1))
+        # A workbook's numbers are all floats, in which 100 must not look like seconds.
+        frame = table.frame.with_columns(pl.col(pl.Float64).cast(pl.String).str.strip_suffix(".0"))
+        return _as_text(frame, rows + (table.first_line or 1))
 
 
 def labels_in_memory(given: Any) -> Annotations | pl.DataFrame | pl.Series:

@@ -1,5 +1,6 @@
 """MNE's `Raw`, and through it BrainVision, FIF and EEGLAB files."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -21,15 +22,15 @@ _REASONS = dict.fromkeys(("chpi", "ias", "syst", "exci"), "the state of the devi
 
 
 def read_brainvision(file: BinaryIO, options: Options) -> Table:
-    return _read("brainvision", header_of(file, "BrainVision"), "A BrainVision file", options)
+    return read_mne(header_of(file, "BrainVision"), "BrainVision", options)
 
 
 def read_eeglab(file: BinaryIO, options: Options) -> Table:
-    return _read("eeglab", header_of(file, "EEGLAB"), "An EEGLAB file", options)
+    return read_mne(header_of(file, "EEGLAB"), "EEGLAB", options)
 
 
 def read_fif(file: BinaryIO, options: Options) -> Table:
-    return _read("fif", path_of(file) or file, "A FIF file", options)
+    return read_mne(path_of(file) or file, "FIF", options)
 
 
 def read_mne_annotations(path: Path) -> Annotations:
@@ -44,12 +45,28 @@ def annotations_of_mne(stored: Any) -> Annotations:
     return Annotations(stored.orig_time, stored.onset, stored.duration, stored.description.tolist())
 
 
-def table_of_raw(raw: Any, options: Options, notes: list[str] | None = None, local: bool = False) -> Table:
+def read_mne(source: Path | BinaryIO, kind: str, options: Options, start: int = 0, stop: int | None = None) -> Table:
+    """The samples `[start, stop)` of a file."""
+    raw, notes = _opened(source, kind)
+    return table_of_raw(raw, options, start, stop, local=kind != "FIF", notes=notes)
+
+
+def mne_shape(path: Path, kind: str) -> tuple[int, int]:
+    raw, _ = _opened(path, kind)
+    return raw.n_times, len(raw.ch_names)
+
+
+def table_of_raw(
+    raw: Any, options: Options, start: int = 0, stop: int | None = None, local: bool = False, notes: Sequence[str] = ()
+) -> Table:
     """With `local`, its date is a wall clock's, which MNE calls UTC for want of a zone."""
-    values, rate, stored = raw.get_data(verbose="error"), raw.info["sfreq"], raw.annotations
+    values, rate, stored = raw.get_data(start=start, stop=stop, verbose="error"), raw.info["sfreq"], raw.annotations
+    onsets = stored.onset - raw.first_time
     for skip in np.flatnonzero(stored.description == "BAD_ACQ_SKIP"):  # MNE fills these pauses with zeros.
-        first = round((stored.onset[skip] - raw.first_time) * rate)
-        values[:, max(first, 0) : first + round(stored.duration[skip] * rate)] = np.nan
+        first, after = (
+            max(round(each * rate) - start, 0) for each in onsets[skip] + np.array([0, stored.duration[skip]])
+        )
+        values[:, first:after] = np.nan
     signals = []
     for channel, kind, samples in zip(raw.info["chs"], raw.get_channel_types(), values, strict=True):
         name = channel["ch_name"]
@@ -57,23 +74,27 @@ def table_of_raw(raw: Any, options: Options, notes: list[str] | None = None, loc
         unit, factor = ("", 1.0) if reason else _UNITS.get(int(channel["unit"]), ("", 1.0))
         samples *= factor
         signals.append(Signal(name, samples, unit, 1, reason or ("marked bad" if name in raw.info["bads"] else None)))
-    start: datetime | None = raw.info["meas_date"]
-    if start is not None:
-        start = (start.replace(tzinfo=None) if local else start) + timedelta(seconds=raw.first_time)
-    annotations = Annotations(start, stored.onset - raw.first_time, stored.duration, stored.description.tolist())
-    return signal_table(signals, np.arange(raw.n_times) / rate, rate, annotations, options, notes or ())
+    began: datetime | None = raw.info["meas_date"]
+    if began is not None:
+        began = (began.replace(tzinfo=None) if local else began) + timedelta(seconds=raw.first_time)
+    annotations = Annotations(began, onsets, stored.duration, stored.description.tolist())
+    return signal_table(signals, np.arange(start, start + values.shape[1]) / rate, rate, annotations, options, notes)
 
 
-def _read(form: str, source: Path | BinaryIO, title: str, options: Options) -> Table:
-    reader = getattr(optional_library("mne", title).io, f"read_raw_{form}")
+def _opened(source: Path | BinaryIO, kind: str) -> tuple[Any, list[str]]:
+    """The `Raw`, and what MNE has to say about its samples."""
+    reader = getattr(optional_library("mne", f"Reading {kind}").io, f"read_raw_{kind.lower()}")
     with warnings_as_notes() as notes:
         try:
             raw = reader(source, preload=not isinstance(source, Path), verbose="warning")
         except (TypeError, ValueError) as error:
             if "trials" not in str(error) and "No raw data" not in str(error):
                 raise
-            raise RegimesError(f"{title} of epochs, averages or annotations holds no continuous recording.") from error
-    if isinstance(source, Path) and any(Path(each).parent != source.parent for each in raw.filenames):
+            raise RegimesError(
+                "The file holds epochs, averages or annotations, and no continuous recording."
+            ) from error
+    if isinstance(source, Path) and any(
+        Path(each).parent.resolve() != source.parent.resolve() for each in raw.filenames
+    ):
         raise RegimesError("The header names a data file in another folder. Only files beside it are read.")
-    notes = [note for note in notes if not any(words in note for words in _SAID_OF_THE_SETUP)]
-    return table_of_raw(raw, options, notes, local=form != "fif")
+    return raw, [note for note in notes if not any(words in note for words in _SAID_OF_THE_SETUP)]

@@ -18,17 +18,30 @@ _RHYTHM_CHANGE = "+"
 
 
 def read_wfdb(file: BinaryIO, options: Options) -> Table:
-    header = header_of(file, "WFDB")
+    return read_record(header_of(file, "WFDB"), options)
+
+
+def wfdb_shape(header: Path) -> tuple[int, int]:
+    """The frames of a record, and at least the values in each. A header need not state the frames: then there are 0."""
+    with warnings_as_notes():
+        stated = _library(header).read_header(header)
+    return stated.n_frames or 0, stated.n_signals
+
+
+def read_record(header: Path, options: Options, start: int = 0, stop: int | None = None) -> Table:
+    """The frames `[start, stop)`. The annotations come with the first."""
     with warnings_as_notes() as notes:
-        record = _library(header).read_record(header, layout="expanded")
+        record = _library(header).read_record(header, layout="expanded", start=start, stop=stop)
         stated, found = record.metadata, record.signals
         annotator = next(filter(Path.is_file, map(header.with_suffix, _REFERENCE_ANNOTATORS)), None)
-        annotations = _annotations(annotator, stated) if annotator else Annotations(stated.base_datetime)
+        whole = _library(header).read_header(header) if stop else stated
+        annotations = _annotations(annotator, whole) if annotator and not start else Annotations(whole.base_datetime)
     signals = [
         Signal(name := signal.name or "", values, signal.units or "", a_frame, TRIGGER if is_trigger(name) else None)
         for signal, values, a_frame in zip(stated.signals, found.values, found.samples_per_frame, strict=True)
     ]
-    return signal_table(signals, np.arange(found.n_frames) / stated.fs, stated.fs, annotations, options, notes)
+    onsets = np.arange(start, start + found.n_frames) / stated.fs
+    return signal_table(signals, onsets, stated.fs, annotations, options, notes)
 
 
 def read_wfdb_annotations(path: Path) -> Annotations:
