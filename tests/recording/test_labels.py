@@ -222,6 +222,17 @@ def test_annotations_that_overlap_are_chosen_by_name():
     assert spans("annotations:stage*", recording) == [(0, 600, "Stage W"), (600, 1200, "Stage 1")]
 
 
+def test_among_several_recordings_only_some_need_annotations():
+    found = labelled_spans("annotations", [DATED, regimes.read(edf(STAGES, NOISE))])
+    assert [(each.names, each.per_row().count()) for each in found] == [((), 0), (("walk", "run"), 400)]
+
+
+def test_inspect_lists_the_annotations(tmp_path, capsys):
+    (tmp_path / "a.edf").write_bytes(edf([*STAGES, (90, 5, "walk")], NOISE))
+    assert run(["inspect", str(tmp_path / "a.edf")]) == 0
+    assert "'walk' (2), 'beep' (1)" in capsys.readouterr().out
+
+
 def test_markers_last_until_the_next():
     recording = regimes.read(edf([(10, None, "eyes open"), (70, None, "eyes closed")], NOISE))
     assert spans("annotations", recording) == [(100, 700, "eyes open"), (700, 1200, "eyes closed")]

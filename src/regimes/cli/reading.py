@@ -49,9 +49,9 @@ class Reading:
     na_values: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     """Numbers or words that mean "missing", as -9999,65535."""
     sheet: str | None = None
-    """A workbook's sheet, by name or by number from 1."""
+    """A workbook's sheet, by name or by number from 1; or a file in a zip archive."""
     variable: list[str] | None = None
-    """The arrays to take from a MATLAB or .npz file."""
+    """The arrays to take from a MATLAB, HDF5, JSON or .npz file."""
     header_line: int | None = None
     """The line with the column names, from 1; 0 if there is none."""
     last_line: int | None = None

@@ -1,5 +1,6 @@
 """What was read, as plain values: for `regimes inspect` and for previews."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ def overview(recording: Recording) -> dict[str, Any]:
             {"name": name, "unit": recording.units.get(name), **facts}
             for name, facts in _column_facts(recording).items()
         ],
+        "annotations": {} if recording.annotations is None else dict(Counter(recording.annotations["name"])),
         "notes": list(recording.notes),
     }
 

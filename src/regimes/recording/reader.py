@@ -86,7 +86,7 @@ def read(  # type: ignore[misc]  # the overloads abridge the options
     na_values
         Numbers or words that mean "missing", such as -9999.
     sheet
-        A workbook's sheet, by name or by number from 1.
+        A workbook's sheet, by name or by number from 1; or a file in a zip archive.
     variable
         The arrays to take from a file that holds several.
     header_line

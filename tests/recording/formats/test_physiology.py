@@ -141,6 +141,21 @@ def test_annotations_of_eeg_files_also_from_a_zip(name, label, tmp_path):
     assert spans(tmp_path / name, recording) == [(10, 30, label)]
 
 
+@pytest.mark.parametrize("name", ["a.vhdr", "a.hea", "a_raw.fif"])
+def test_large_files_are_streamed_with_their_annotations(name, tmp_path, monkeypatch):
+    WRITERS[name](path := tmp_path / name, X, ["Fz", "Cz"], 10)
+    (tmp_path / "a.atr").write_bytes(wfdb_annotations((0, 28, b"(N"), (120, 28, b"(AFIB")))
+    if name.endswith("fif"):
+        raw = raw_of(X, ["Fz", "Cz"], 10, first_sample=7).set_annotations(mne.Annotations([9], [8], ["rest"]))
+        raw.save(path, overwrite=True, verbose="error")
+    cut_small(monkeypatch, 60)
+    streamed, loaded = regimes.read(path, stream=True), regimes.read(path, stream=False)
+    assert n_sections(streamed) > 1
+    assert_same(streamed, loaded)
+    assert streamed.annotations.equals(loaded.annotations)
+    assert spans("annotations", streamed) == spans("annotations", loaded)
+
+
 def test_brainvision_reads_only_files_beside_it(tmp_path):
     WRITERS["a.vhdr"](path := tmp_path / "a.vhdr", X, ["Fz", "Cz"], 10)
     assert regimes.read(path, timezone="Asia/Tokyo").time[0].isoformat() == "2024-05-20T08:00:00+09:00"

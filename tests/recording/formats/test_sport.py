@@ -38,6 +38,12 @@ def test_fit():
     assert_allclose(regimes.read(ride(), channels="latitude,longitude").values[0], [45, -22.5], atol=1e-4)
 
 
+def test_the_fraction_of_a_cadence_is_part_of_it():
+    records = [{253: fit_time(at), 4: ("B", pulse // 2), 53: ("B", pulse % 2 * 64)} for at, pulse in enumerate(PULSE)]
+    recording = regimes.read(fit_bytes([(20, fields) for fields in records]))
+    assert (recording.channels, recording.values[:, 0].tolist()) == (("cadence",), [pulse / 2 for pulse in PULSE])
+
+
 def test_fit_cut_short_damaged_or_without_points():
     recording = regimes.read(ride()[:1000])
     assert_array_equal(recording.select(["altitude"]).values[:, 0], PULSE[: recording.n_rows])

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from numpy.testing import assert_array_equal
@@ -100,6 +101,25 @@ def test_a_zone_that_only_pandas_notes_state(tmp_path):
     table = pl.DataFrame({"t": INDEXES["named"], "a": X[:, 0]})
     table.write_parquet(path := tmp_path / "a", metadata={"pandas": json.dumps(notes)})
     assert regimes.read(path).time[0].isoformat() == "2024-03-21T09:00:00+09:00"
+
+
+def test_the_keys_of_a_partitioned_folder_are_columns(tmp_path):
+    stamps = INDEXES["named"].to_numpy()
+    table = pa.table({"time": np.tile(stamps, 2), "pump": np.repeat(["east 1", "west"], 90), "flow": X.T.ravel()})
+    pq.write_to_dataset(table, tmp_path, partition_cols=["pump"])
+    recording = regimes.read(tmp_path)
+    assert recording.channels == regimes.read(table).channels == ("east 1", "west")
+    assert_array_equal(recording.values, X)
+
+
+def test_a_key_that_is_a_number_is_no_channel(tmp_path, monkeypatch):
+    table = pa.table({"time": INDEXES["named"].to_numpy(), "batch": np.arange(90) // 30 * 7, "flow": X[:, 0]})
+    pq.write_to_dataset(table, tmp_path, partition_cols=["batch"])
+    cut_small(monkeypatch, 10)
+    recording = regimes.read(tmp_path)
+    assert (recording.channels, recording.set_aside) == (("flow",), {"batch": "a partition key"})
+    assert recording.column("batch").to_list() == table["batch"].to_pylist()
+    assert [len(each) for each in regimes.read(tmp_path, by="batch")] == [30, 30, 30]
 
 
 @pytest.mark.parametrize("first", ["PAR1", "ARROW1", "BZh9", "MATLAB 5.0", "[1]", "<t>", "CDF", "RIFF"])

@@ -37,6 +37,8 @@ def inspect(file: File, /, *, json: bool = False, reading: Reading = Reading()) 
 
 
 def _lines(facts: dict[str, Any]) -> "Iterator[str]":
+    from regimes.recording.columns.screening import listed
+
     yield f"{facts['name']}: {facts['rows']:,} rows, {len(facts['channels']):,} channel(s)"
     if time := facts["time"]:
         origin = f"from {time['column']}" if time["column"] else "from the rate"
@@ -53,6 +55,9 @@ def _lines(facts: dict[str, Any]) -> "Iterator[str]":
         yield f"      and {len(gaps) - _SHOWN_GAPS:,} more"
     yield ""
     yield from _aligned([["column", "unit", "min", "max", "missing", "fate"], *map(_cells, facts["columns"])])
+    if counts := [f"{name[:40]!r} ({count:,})" for name, count in facts["annotations"].items()]:
+        yield ""
+        yield f"annotations, for --truth annotations: {listed(counts)}"
     if facts["notes"]:
         yield ""
     yield from (f"note: {note}" for note in facts["notes"])

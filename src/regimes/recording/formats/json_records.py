@@ -55,7 +55,8 @@ def read_json(file: BinaryIO, options: Options) -> Table:
     table = table_of_records(records, details)
     beside = [series_of(name, array) for name, array in details.variables.items() if array.shape == (len(records),)]
     beside = [column for column in beside if column.to_list() != table.frame.columns]
-    table = table_of([*beside, *table.frame], named=table.named, rate=next(iter(details.rates().values()), None))
+    rate = next(iter(details.rates().values()), None)
+    table = table_of([*beside, *table.frame], named=table.named, rate=rate, start=details.start())
     return replace(table, index=("index",) if "index" in table.frame.columns else ())
 
 

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
 from threading import RLock
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
 import polars as pl
+
+from regimes.recording.time.zones import zone_with
 
 ODD_OFFSET = r"[+-]\d\d:(?!00)\d\d"
 _LENIENCE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
@@ -20,9 +22,9 @@ def zone_named(stated: str | tzinfo) -> str:
     """The name by which Polars knows a zone that pandas or Arrow states; UTC if there is none."""
     if isinstance(stated, tzinfo):
         fixed = stated.utcoffset(None)
-        return _zone_with(fixed) if fixed else zone_named(str(getattr(stated, "_filename", stated)))
+        return _steady_zone(fixed) if fixed else zone_named(str(getattr(stated, "_filename", stated)))
     if offset := re.fullmatch(r"(?:UTC)?([+-])(\d\d):(\d\d)", stated):
-        return _zone_with(timedelta(hours=int(offset[2]), minutes=int(offset[3])) * int(f"{offset[1]}1"))
+        return _steady_zone(timedelta(hours=int(offset[2]), minutes=int(offset[3])) * int(f"{offset[1]}1"))
     name = re.sub(r"^(.*zoneinfo|dateutil)/", "", stated)
     return name if name in _known_zones() else "UTC"
 
@@ -57,13 +59,8 @@ def _known_zones() -> frozenset[str]:
 
 
 @cache
-def _zone_with(offset: timedelta) -> str:
+def _steady_zone(offset: timedelta) -> str:
     """A zone that has kept this offset, in summer and winter, for decades."""
-    hours = offset / timedelta(hours=1)
-    if hours in range(-12, 15):
-        return f"Etc/GMT{-int(hours):+d}" if hours else "UTC"
-    instants = [datetime(year, month, 1, tzinfo=UTC) for year in range(1995, 2030, 5) for month in (1, 7)]
-    for name in ("Asia/Kolkata", *sorted(_known_zones())):
-        if all(instant.astimezone(ZoneInfo(name)).utcoffset() == offset for instant in instants):
-            return name
-    return "UTC"
+    return zone_with(
+        {datetime(year, month, 1, tzinfo=UTC): offset for year in range(1995, 2030, 5) for month in (1, 7)}
+    )

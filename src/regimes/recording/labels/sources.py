@@ -54,7 +54,11 @@ def labelled_spans(given: Any, recordings: Sequence[Recording]) -> list[Labelled
             found = _placed(labels_in_file(source), recordings, patterns)
     elif isinstance(source, str):
         found = []
+        some_annotated = source == OWN and any(each.annotations is not None for each in recordings)
         for recording in recordings:
+            if some_annotated and recording.annotations is None:
+                found.append(LabelledSpans(np.empty(0, np.int64), np.empty(0, np.int64), (), recording.n_rows))
+                continue
             with blaming(recording.name if len(recordings) > 1 else ""):
                 found.append(_of_recording(source, recording, patterns))
     else:

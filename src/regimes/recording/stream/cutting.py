@@ -17,10 +17,11 @@ import numpy as np
 from regimes.recording.columns.screening import listed
 from regimes.recording.formats.columnar import ColumnarFile
 from regimes.recording.formats.detection import naming_damage, opened
+from regimes.recording.formats.physiology.framed import FRAMED, estimate_values, shape_of
 from regimes.recording.formats.signatures import format_of
 from regimes.recording.options import MAX_FIELD, Options
 from regimes.recording.stream import pieces
-from regimes.recording.stream.pieces import COLUMNAR, ColumnarPiece, EdfPiece, Piece, TextPiece, WholeFile
+from regimes.recording.stream.pieces import COLUMNAR, ColumnarPiece, EdfPiece, FramesPiece, Piece, TextPiece, WholeFile
 from regimes.recording.stream.scratch import Scratch, writing_scratch
 from regimes.recording.text.delimited import line_blocks
 from regimes.recording.text.dialect import MAX_LINE, Layout, find_layout
@@ -41,6 +42,8 @@ def count_values(path: Path) -> int:
         with naming_damage(kind):
             stored = ColumnarFile.of(path, kind)
             return len(stored.stored_names) * stored.count_rows()
+    if kind in FRAMED and plain:
+        return estimate_values(path, kind)
     if kind == "text" or (kind == "EDF" and plain):
         return path.stat().st_size * (1 if plain else _COMPRESSION) // _BYTES_A_VALUE[kind]
     return 0
@@ -74,6 +77,8 @@ def cut(options: Options, scratch: Scratch | None, path: Path) -> list[Piece]:
         with naming_damage(kind):
             if kind in COLUMNAR:
                 return _cut_columns(path, kind)
+            if kind in FRAMED:
+                return _cut_frames(path, kind)
             return _cut_edf(path, file) if kind == "EDF" else _cut_text(path, file, options, scratch)
 
 
@@ -120,6 +125,14 @@ def _cut_columns(path: Path, kind: str) -> list[Piece]:
     # Twice the usual size, as each piece decodes again the row groups at its ends.
     cuts = _even_cuts(file.count_rows(), 2 * pieces.PIECE_VALUES // len(file.stored_names))
     return [ColumnarPiece(file, start, stop) for start, stop in pairwise(cuts)]
+
+
+def _cut_frames(path: Path, kind: str) -> list[Piece]:
+    n_frames, width = shape_of(path, kind)
+    if not n_frames:
+        return [WholeFile(path)]
+    cuts = _even_cuts(n_frames, pieces.PIECE_VALUES // width)
+    return [FramesPiece(path, kind, start, stop) for start, stop in pairwise(cuts)]
 
 
 def _cut_edf(path: Path, file: BinaryIO) -> list[Piece]:

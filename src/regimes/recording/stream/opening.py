@@ -14,11 +14,12 @@ from regimes.recording.columns import screening, statuses
 from regimes.recording.columns.table import Table, resolve_names
 from regimes.recording.extras import Extras, HeldExtras
 from regimes.recording.formats.detection import blaming
+from regimes.recording.formats.partitions import partition_keys
 from regimes.recording.options import Options
 from regimes.recording.recording import Recording
 from regimes.recording.stream.cluster import Cluster, client_for, partitions_of
 from regimes.recording.stream.cutting import cut, parts_in
-from regimes.recording.stream.pieces import HeldPiece, Piece
+from regimes.recording.stream.pieces import HeldPiece, KeyedPiece, Piece
 from regimes.recording.stream.plan import Plan, plan_of, with_channels
 from regimes.recording.stream.previews import plan_from_previews
 from regimes.recording.stream.regrouping import Regrouping
@@ -50,8 +51,8 @@ def stream_path(path: Path, options: Options, name: str, scheduler: Any, scratch
         partial(_cut, options, scratch if scheduler is None else None), list(zip(titles, files, strict=True))
     )
     pieces: list[PlacedPiece] = []
-    for title, own in zip(titles, tracked("Opening", cuts, len(files)), strict=True):
-        pieces += _placed(own, title, len(pieces))
+    for title, keys, own in zip(titles, partition_keys(titles), tracked("Opening", cuts, len(files)), strict=True):
+        pieces += _placed([KeyedPiece(piece, keys) for piece in own] if keys else own, title, len(pieces))
     return _Opener(runner, scratch).recordings(pieces, plan_from_previews(pieces, options, runner, None), name, notes)
 
 

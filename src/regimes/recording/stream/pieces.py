@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from regimes.recording.columns.table import NoRowsError, Table
 from regimes.recording.formats.columnar import ColumnarFile
 from regimes.recording.formats.detection import naming_damage, opened, read_table
 from regimes.recording.formats.frames import as_table, table_of_array
+from regimes.recording.formats.partitions import with_keys
 from regimes.recording.formats.physiology.edf import read_edf
+from regimes.recording.formats.physiology.framed import read_frames
 from regimes.recording.options import Options
 from regimes.recording.text.delimited import read_lines
 from regimes.recording.text.dialect import Layout
@@ -111,6 +113,27 @@ class EdfPiece(Piece):
             table = read_edf(io.BytesIO(data), options, skipped=first - 1)
         frame = table.frame[table.frame.height // count :] if self.start else table.frame
         return replace(table, frame=frame, notes=(*self.notes, *table.notes))
+
+
+class FramesPiece(Piece):
+    """Frames of a BrainVision, EEGLAB, FIF or WFDB recording."""
+
+    def __init__(self, path: Path, kind: str, start: int, stop: int) -> None:
+        self.path, self.kind, self.start, self.stop = path, kind, start, stop
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        with naming_damage(self.kind):
+            return read_frames(self.path, self.kind, options, self.start, self.stop)
+
+
+class KeyedPiece(Piece):
+    """A piece of a file in a partitioned folder, with the columns that only its path holds."""
+
+    def __init__(self, piece: Piece, keys: Mapping[str, str]) -> None:
+        self.piece, self.keys = piece, keys
+
+    def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:
+        return with_keys(self.piece.table(options, columns), self.keys)
 
 
 def _bytes_of(path: Path, start: int, stop: int) -> bytes:

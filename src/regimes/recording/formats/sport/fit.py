@@ -55,6 +55,8 @@ def read_fit(file: BinaryIO, _: Options) -> Table:
             column = column.cast(pl.Float64) if column.dtype.is_numeric() else column
             columns[ours] = column * _DEGREES_A_SEMICIRCLE if name in _POSITIONS else column
             units[ours] = units[name]
+    if (fraction := columns.pop("fractional_cadence", None)) is not None and "cadence" in columns:
+        columns["cadence"] += fraction.fill_null(0)
     if sports:
         starts = sorted(sports)
         session = (np.searchsorted(starts, times, side="right") - 1).clip(0)

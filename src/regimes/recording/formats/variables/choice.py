@@ -7,11 +7,10 @@ import polars as pl
 
 from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import Table, distinct_names, resolve_names
-from regimes.recording.formats.sampled import times_after
 from regimes.recording.formats.series import columns_of, series_of, table_of
 from regimes.recording.formats.variables.details import Array, Details, is_datenum, stamps_of_datenums
 from regimes.recording.options import Options, check_width, option
-from regimes.recording.time.time_columns import is_numeric_clock, names_time
+from regimes.recording.time.time_columns import is_numeric_clock
 from regimes.runtime.errors import RegimesError
 
 
@@ -52,13 +51,11 @@ def table_of_variables(variables: Mapping[str, Array], options: Options, notes: 
         units.append(str(arrays.get(f"{name}.units", "")))
     names = distinct_names(column.name for column in columns)
     rate = _rate(details, options, notes)
-    start = details.start() if rate and not any(name in clocks or names_time(name) for name in beside + names) else None
-    if rate and start:
-        columns.append(times_after(start, np.arange(n_rows) / (options.rate or rate), options.timezone))
     return table_of(
         columns,
         notes=tuple(notes),
         rate=rate,
+        start=details.start(),
         units={name: unit for name, unit in zip(names, units, strict=True) if unit},
         unchosen=tuple(names[len(names) - len(beside) :]),
     )
