@@ -44,6 +44,11 @@ def test_the_fraction_of_a_cadence_is_part_of_it():
     assert (recording.channels, recording.values[:, 0].tolist()) == (("cadence",), [pulse / 2 for pulse in PULSE])
 
 
+def test_the_balance_of_the_pedals_is_a_share():
+    records = [{253: fit_time(at), 30: ("B", 128 + pulse % 50)} for at, pulse in enumerate(PULSE)]
+    assert_array_equal(regimes.read(fit_bytes([(20, fields) for fields in records])).values[:, 0], np.mod(PULSE, 50))
+
+
 def test_fit_cut_short_damaged_or_without_points():
     recording = regimes.read(ride()[:1000])
     assert_array_equal(recording.select(["altitude"]).values[:, 0], PULSE[: recording.n_rows])

@@ -74,6 +74,17 @@ def test_a_setting_does_not_stand_in_for_a_matlab_table(tmp_path):
     assert regimes.read(path, variable="gains").n_rows == 5
 
 
+def test_a_damaged_tag_is_an_error_and_no_crash(tmp_path):
+    savemat(path := tmp_path / "a.mat", {"s": {"x": X, "y": 1.0}})
+    whole, numbers, flags = path.read_bytes(), np.array([9, X.nbytes], "u4"), np.array([6, 8, 6], "u4")
+    shape = np.array([5, 8, 1, 1], "u4")
+    for sound, damaged in ((numbers, [999, X.nbytes]), (flags, [6, 8, 0x806]), (shape, [5, 8, 2**31 - 1, 2**20])):
+        with pytest.raises(RegimesError, match="damaged"):
+            regimes.read(whole.replace(sound.tobytes(), np.array(damaged, "u4").tobytes(), 1))
+    savemat(path, {"s": {"x": X, "y": 1.0}, "fs": 5.0}, do_compression=True)
+    assert_array_equal(regimes.read(path).values, X)
+
+
 def test_matlab_4(tmp_path):
     savemat(path := tmp_path / "a", {"val": X.T}, format="4", appendmat=False)
     assert_array_equal(regimes.read(path).values, X)

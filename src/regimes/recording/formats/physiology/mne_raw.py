@@ -12,6 +12,7 @@ from regimes.recording.columns.table import Table
 from regimes.recording.formats.companions import header_of, path_of
 from regimes.recording.formats.libraries import optional_library, warnings_as_notes
 from regimes.recording.formats.physiology.signals import TRIGGER, Annotations, Signal, is_trigger, signal_table
+from regimes.recording.formats.variables.matlab_tags import with_sound_tags
 from regimes.recording.options import Options
 from regimes.runtime.errors import RegimesError
 
@@ -84,6 +85,9 @@ def table_of_raw(
 def _opened(source: Path | BinaryIO, kind: str) -> tuple[Any, list[str]]:
     """The `Raw`, and what MNE has to say about its samples."""
     reader = getattr(optional_library("mne", f"Reading {kind}").io, f"read_raw_{kind.lower()}")
+    if kind == "EEGLAB" and isinstance(source, Path):
+        with source.open("rb") as file:
+            with_sound_tags(file)
     with warnings_as_notes() as notes:
         try:
             raw = reader(source, preload=not isinstance(source, Path), verbose="warning")

@@ -37,7 +37,7 @@ def read_fit(file: BinaryIO, _: Options) -> Table:
             elif name == "record" and isinstance(time := frame.get_value("timestamp", fallback=None), int):
                 for field in frame.fields:
                     if field.field and isinstance(field.raw_value, int | float) and field.value is not None:
-                        fields[field.name][time] = field.value
+                        fields[field.name][time] = _value_of(field)
                         units[field.name] = field.units
     except fitdecode.FitEOFError:
         if not fields:
@@ -62,6 +62,11 @@ def read_fit(file: BinaryIO, _: Options) -> Table:
         session = (np.searchsorted(starts, times, side="right") - 1).clip(0)
         columns["sport"] = pl.Series([sports[start] or None for start in starts], dtype=pl.String).gather(session)
     return activity_table(columns, units, notes)
+
+
+def _value_of(field: Any) -> Any:
+    """The highest bit of a balance says that the rest is the right pedal's share."""
+    return field.raw_value & 0x7F if field.name == "left_right_balance" else field.value
 
 
 def _clock(times: list[int]) -> pl.Series:

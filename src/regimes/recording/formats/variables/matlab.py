@@ -8,6 +8,7 @@ from regimes.recording.columns.table import Table
 from regimes.recording.formats.libraries import optional_library, warnings_as_notes
 from regimes.recording.formats.variables.choice import table_of_variables
 from regimes.recording.formats.variables.hdf5_items import Loader
+from regimes.recording.formats.variables.matlab_tags import with_sound_tags
 from regimes.recording.formats.variables.trees import flattened
 from regimes.recording.options import Options, check_nesting, option
 from regimes.runtime.errors import RegimesError
@@ -21,7 +22,7 @@ def read_matlab(file: BinaryIO, options: Options) -> Table:
     from scipy.io.matlab import MatlabOpaque
 
     with warnings_as_notes():
-        stored = loadmat(file, simplify_cells=True)
+        stored = loadmat(with_sound_tags(file), simplify_cells=True)
     named = {name: value for name, value in stored.items() if not name.startswith("__")}
     variables = {name: value for name, value in named.items() if not isinstance(value, MatlabOpaque)}
     # SciPy keeps the contents of all objects, also of those within structs, under this name.
