@@ -103,7 +103,7 @@ class SeriesLayout:
         ticks = table.time.to_physical().fill_null(strategy="forward").fill_null(strategy="backward")
         labels = labels_of(table.frame, self.keys)
         places = pl.DataFrame({"tick": ticks, "key": labels, "turn": pl.zeros(len(labels), pl.Int64, eager=True)})
-        if places.n_unique() < places.height:
+        if _n_pairs(ticks, labels) < places.height:
             places = places.with_columns(turn=pl.int_range(pl.len()).over("tick", "key"))
         places = places.with_row_index("row").with_columns(first=pl.col("row").min().over("tick", "turn"))
         firsts = places.filter(pl.col("row") == pl.col("first")).select("first", "tick")
@@ -164,7 +164,12 @@ def _share_times(time: pl.Series, frame: pl.DataFrame, names: list[str]) -> bool
 
 
 def _once_each(time: pl.Series, key: pl.Series) -> bool:
-    return pl.DataFrame({"time": time, "key": key}).n_unique() >= 0.95 * len(time)
+    return _n_pairs(time, key) >= 0.95 * len(time)
+
+
+def _n_pairs(time: pl.Series, key: pl.Series) -> int:
+    """How many different pairs of a time and a series there are."""
+    return (time.to_physical().hash() ^ key.to_physical().cast(pl.UInt64)).n_unique()
 
 
 def _could_name_series(column: pl.Series) -> bool:

@@ -14,9 +14,15 @@ _LOOKED_AT = 12
 
 def labels_of(frame: pl.DataFrame, names: Collection[str]) -> pl.Series:
     """For each row, its values in these columns as one text, such as "3" or "hall lab". Empty where it has none."""
-    texts = [pl.col(name).cast(pl.String).str.strip_chars().str.strip_suffix(".0").replace("NaN", "") for name in names]
-    joined = pl.concat_str([text.fill_null("") for text in texts], separator=" ").str.strip_chars()
-    return frame.select(joined.cast(pl.Categorical)).to_series()
+    texts = []
+    for cells in (frame[name].cast(pl.String) for name in names):
+        spellings = cells.unique()
+        tidy = spellings.str.strip_chars().str.strip_suffix(".0").replace("NaN", "").fill_null("")
+        texts.append(cells if tidy.equals(spellings) else cells.replace_strict(spellings, tidy))
+    joined = (
+        texts[0] if len(texts) == 1 else pl.select(pl.concat_str(texts, separator=" ").str.strip_chars()).to_series()
+    )
+    return joined.cast(pl.Categorical)
 
 
 def run_notes(table: Table) -> list[str]:
@@ -24,7 +30,7 @@ def run_notes(table: Table) -> list[str]:
     front = table.frame[:, :_LOOKED_AT].get_columns()
     clocks = [] if table.time is None or not len(table.time) else [table.time]
     for counter in (column for column in [*clocks, *front] if column.dtype.is_numeric() or column.dtype.is_temporal()):
-        if len(counter) < 10 or not counter.head(8).is_sorted() or counter[0] == counter[7] or counter.is_sorted():
+        if len(counter) < 10 or counter.is_sorted() or not counter.head(8).is_sorted() or counter[0] == counter[7]:
             continue
         steps = np.diff(counter.to_physical().cast(pl.Float64).to_numpy())
         restarts = np.flatnonzero(steps < 0)

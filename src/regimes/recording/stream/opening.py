@@ -175,7 +175,9 @@ def _held(stream: Stream, channels: list[str], others: list[str]) -> tuple[RowSo
     source_rows = None if as_in_file else np.ascontiguousarray(decoder.source_rows(section))
     columns = decoder.columns(section, others).to_dict() if others else {}
     values, positions = decoder.values(section, plan.names), {name: at for at, name in enumerate(plan.names)}
-    values = values.copy(order="F") if values.strides[0] < 0 else values
+    for column in values.T if values.strides[0] < 0 else ():  # A reversed view would be slow to read.
+        column[::-1] = column.copy()
+    values = values[::-1] if values.strides[0] < 0 else values
     for target, name in enumerate(channels):  # in place, which spares a copy of them all
         if target != positions[name]:
             values[:, target] = values[:, positions[name]]

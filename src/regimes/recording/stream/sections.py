@@ -71,6 +71,14 @@ class DecodedRows(NamedTuple):
         return cls(plan.values(table, names), time.to_physical().to_numpy(), places)
 
 
+class TimeOrder(NamedTuple):
+    """The rows that each of a section's pieces gives, the order that sorts them by time, and their sorted ticks."""
+
+    picks: list[Ints]
+    order: Ints
+    ticks: np.ndarray
+
+
 class Decoder:
     """Decodes sections by a plan, and keeps the pieces' arrays in `store`. It travels to workers without one."""
 
@@ -79,7 +87,7 @@ class Decoder:
         self._slots: dict[tuple[int, bool], Any] = {}
         self._positions = {name: position for position, name in enumerate(plan.names)}
         self._recent: tuple[object, DecodedRows] | None = None
-        self._recent_order: tuple[Section, list[Ints], Ints] | None = None
+        self._recent_order: tuple[Section, TimeOrder] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Decoder, (self.plan,)
@@ -97,7 +105,7 @@ class Decoder:
         return values
 
     def ticks(self, section: Section) -> np.ndarray:
-        return np.asarray(self._arranged(section, self.ticks_of))
+        return self.order(section).ticks if section.window else np.asarray(self._arranged(section, self.ticks_of))
 
     def source_rows(self, section: Section) -> Ints:
         def own(placed: PlacedPiece) -> Ints:
@@ -138,8 +146,8 @@ class Decoder:
             ticks = ticks[0] + np.arange(placed.n_rows) * (ticks[1] - ticks[0])
         return ticks + placed.shift if placed.shift else ticks
 
-    def order(self, section: Section) -> tuple[list[Ints], Ints]:
-        """For a section with a window: the rows that each piece gives, and the order that sorts all those by time."""
+    def order(self, section: Section) -> TimeOrder:
+        """That of a section with a window."""
         if (recent := self._recent_order) is None or recent[0] is not section:
             assert section.window is not None
             (low, high), picks, picked = section.window, list[Ints](), []
@@ -149,18 +157,18 @@ class Decoder:
                 rows = np.flatnonzero(inside if high is None else inside & (ticks < high))
                 picks.append(rows[::-1] if placed.backward else rows)
                 picked.append(ticks[picks[-1]])
-            order: Ints = np.argsort(np.concatenate(picked), kind="stable")
-            recent = self._recent_order = section, picks, order
-        return recent[1:]
+            order = np.argsort(ticks := np.concatenate(picked), kind="stable")
+            recent = self._recent_order = section, TimeOrder(picks, order, ticks[order])
+        return recent[1]
 
     def _arranged(self, section: Section, read: Any) -> Any:
         """The arrays or frames that `read` gives for the section's pieces, as one in the order of the recording."""
         first = section.pieces[0]
         if section.window is None:
             return read(first)[::-1] if first.backward else read(first)
-        picks, order = self.order(section)
-        if len(picks) == 1:
-            return _at(read(first), picks[0][order])
+        picks, order, _ = self.order(section)
+        if section.window == (None, None) and len(picks) == 1 and not first.backward:
+            return _at(read(first), order)
         parts = [_at(read(placed), rows) for placed, rows in zip(section.pieces, picks, strict=True)]
         framed = isinstance(parts[0], pl.DataFrame)
         return _at(pl.concat(parts, how="vertical_relaxed") if framed else np.concatenate(parts), order)

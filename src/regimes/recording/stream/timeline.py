@@ -89,14 +89,15 @@ class Ordering:
             odd = self._odd_steps(census)
             summer_ends = np.zeros(len(odd.rows), dtype=bool)
         resets, long = (odd.steps < 0) | summer_ends, odd.steps > 0
-        pauses, apart = pauses_among(odd.rows[long], odd.steps[long], census.longest_step())
+        pauses, apart = pauses_among(odd.rows[long], odd.steps[long], census.longest_step)
         rate = census.rate(odd.steps[long][apart])
         if rate and (slow := apart & ~pauses).any():
             notes.append(
                 f"The rate drops for {np.count_nonzero(slow):,} rows, first at row {odd.rows[long][slow][0]:,}, to one "
                 f"every {np.median(odd.steps[long][slow]):.4g} s. A length given as a duration counts the faster rows."
             )
-        notes += clock.stall_notes(self._plan.times(odd.before[resets]), census.n_repeats)
+        if resets.any() or census.n_repeats:
+            notes += clock.stall_notes(self._plan.times(odd.before[resets]), census.n_repeats)
         gaps = np.union1d(odd.rows[resets], odd.rows[long][pauses])
         lifts = np.append(0.0, np.cumsum(1 / (rate or np.inf) - odd.steps[resets]))
         return Timeline(self._sections, self._timings, rate, gaps, odd.rows[resets], lifts, census.n_repeats > 0, notes)
@@ -121,7 +122,7 @@ class Ordering:
     def _odd_steps(self, census: StepCensus) -> OddSteps:
         """The steps back and the long ones. In hourly rows, a repeated time is a step back by an hour."""
         hourly = census.n_repeats > 0 and 2400 <= census.usual <= 5400
-        plain = np.nextafter(0, 1) if hourly else 0.0, NEARLY * census.longest_step()
+        plain = np.nextafter(0, 1) if hourly else 0.0, NEARLY * census.longest_step
         starts = np.cumsum([0, *(section.n_rows for section in self._sections)])
         odd = [
             at
@@ -210,7 +211,7 @@ def _breaks_in(decoder: Decoder, starts: dict[int, int], section: Section) -> tu
     """Where a section's first row stood before sorting, in how many places it departs from that order, and its last."""
     if section.window is None:
         return (first := starts[section.pieces[0].index]), 0, first + section.n_rows - 1
-    picks, order = decoder.order(section)
+    picks, order, _ = decoder.order(section)
     own = zip(section.pieces, picks, strict=True)
     places = [starts[each.index] + (each.n_rows - 1 - rows if each.backward else rows) for each, rows in own]
     earlier = np.concatenate(places)[order]

@@ -94,6 +94,9 @@ def _parse_numbers_first(lines: bytes, layout: Layout) -> Block | None:
     frame = _parse_directly(lines, layout)
     if frame is None or frame.is_empty():
         return None
+    has_totals = bool(TOTAL.search(lines[-_TAIL_BYTES:]))
+    if layout.sparse and not layout.missing_words and not has_totals:  # Each null is an empty cell.
+        return typed_block(frame, layout.header)
     numeric = [column.name for column in layout.header.columns if column.numeric]
     nulls = frame.null_count().row(0, named=True)
     holed = [name for name in numeric if nulls[name]]
@@ -101,7 +104,7 @@ def _parse_numbers_first(lines: bytes, layout: Layout) -> Block | None:
     doubtful = np.full(frame.height, not numeric or (layout.sparse and holed == numeric))
     for is_null in (frame[name].is_null().to_numpy() for name in holed):
         doubtful = doubtful & is_null if layout.sparse else doubtful | is_null
-    doubtful[-8:] |= bool(TOTAL.search(lines[-_TAIL_BYTES:]))
+    doubtful[-8:] |= has_totals
     rows = np.flatnonzero(doubtful)
     if not len(rows):
         return Block(frame, frame.height)

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from typing import BinaryIO
 
@@ -262,4 +263,9 @@ def _cells_of(line: str, separator: str, quote: str) -> list[str]:
         raise (overlong_field() if len(line) > MAX_FIELD else RegimesError("A quote is left open.")) from error
     if len(line) > MAX_FIELD and max(map(len, cells)) > MAX_FIELD:
         raise overlong_field()
-    return [cell.strip(PADDING) for cell in cells]
+    return [cell.strip(PADDING) for cell in cells] if _padding_beside(separator).search(line) else cells
+
+
+@cache
+def _padding_beside(separator: str) -> re.Pattern[str]:
+    return re.compile(f"['{re.escape(PADDING.replace(separator, ''))}]")

@@ -25,6 +25,7 @@ from regimes.runtime.errors import RegimesError
 
 HEAD_ROWS = 1000
 """The table must start within this many rows."""
+_OPENS_WITH_DIGIT = re.compile(r"(?m)^-?\d")
 
 
 class _Cell(Enum):
@@ -176,16 +177,14 @@ class _Grid:
     def last_heading(self) -> int:
         """The header of the body, where a smaller table or a block of numeric settings lies above it; else 0."""
         rows = self.rows
-        first_seen = {tuple(rows[row]): row for row in range(self.body[0], -1, -1)}
+        worded = [row for row in range(self.body[0]) if not _OPENS_WITH_DIGIT.search("\n".join(rows[row][:20]))]
+        first_seen = {tuple(rows[row]): row for row in reversed(worded)}
         for row in sorted(first_seen.values(), reverse=True):
-            if any(cell[:1].isdigit() for cell in rows[row]):  # most rows, which so need no closer look
-                continue
-            if len(rows[row]) >= self.width - 1 and self._could_name(row) and not self.is_units(row):
+            if row and len(rows[row]) >= self.width - 1 and self._could_name(row) and not self.is_units(row):
                 earlier = [other for other in range(row) if any(rows[other]) and self._is_data(other)]
                 other_width = all(len(rows[other]) != self.width for other in earlier)
-                small = len(earlier) < (len(rows) - row) / (1 if other_width else 5)
-                labelled = self.names_row(earlier[0]) is not None if earlier else False
-                if earlier and small and (other_width or (labelled and not any(rows[row - 1]))):
+                small = 0 < len(earlier) < (len(rows) - row) / (1 if other_width else 5)
+                if small and (other_width or (self.names_row(earlier[0]) is not None and not any(rows[row - 1]))):
                     return row
         return 0
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -33,6 +34,7 @@ _PARTS = {
     "minute": _Part("minute", "min mn mm", 0, 59),
     "second": _Part("second", "sec ss", 0, 60),
 }
+_CLEAR_NAMES = {name for part in _PARTS.values() for name in part.names.split()}
 _IN_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -58,7 +60,7 @@ def calendar_parts(columns: Sequence[pl.Series]) -> dict[str, str]:
 def holds(column: pl.Series, part: str, clearly: bool = False) -> bool:
     """Whether the column's name, and nearly all its values, fit this part of a time."""
     names, short_names, low, high = _PARTS[part]
-    if not column.dtype.is_numeric() or _bare(column.name) not in f"{names} {'' if clearly else short_names}".split():
+    if _bare(column.name) not in f"{names} {'' if clearly else short_names}".split() or not column.dtype.is_numeric():
         return False
     sample = sample_of(column).cast(pl.Float64).drop_nans()
     if part == "hhmm" and not ((sample % 100 < 60).all() and (sample % 1 == 0).all() and (sample >= 100).any()):
@@ -72,7 +74,7 @@ def is_part_of_a_time(column: pl.Series) -> bool:
         # They rise until the second turns, which a duration in milliseconds does not.
         head = column.head(200).cast(pl.Float64)
         return bool(head.is_between(0, most - 1).all() and (head.diff() > 0).sum() > 0.7 * len(head))
-    return any(holds(column, part, clearly=True) for part in _PARTS)
+    return _bare(column.name) in _CLEAR_NAMES and any(holds(column, part, clearly=True) for part in _PARTS)
 
 
 def stamps_of(frame: pl.DataFrame, columns: dict[str, str]) -> pl.Series:
@@ -95,5 +97,6 @@ def stamps_of(frame: pl.DataFrame, columns: dict[str, str]) -> pl.Series:
         ) from error
 
 
+@lru_cache(maxsize=64)
 def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())

@@ -43,7 +43,7 @@ def names_time(name: str) -> bool:
 def names_only_time(name: str) -> bool:
     """Whether a name says time and nothing else, as "Time (s)" does and "Lap time" does not."""
     words = words_in(name)
-    return bool(words) and not set(words) - _TIME_WORDS - UNIT_OF.keys() - {"in"} and words != ["t"]
+    return bool(words) and not set(words) - _TIME_WORDS - UNIT_OF.keys() - {"in"} and words != ("t",)
 
 
 def is_numeric_clock(column: pl.Series, strictly: bool = True) -> bool:

@@ -1,6 +1,7 @@
 """Dates and times of day, from text."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -67,6 +68,7 @@ _RESPELLINGS = (
 )
 """Rewrite a stamp to one of the shapes. Each pattern means the same to Python and to Polars."""
 _HAS_DIGITS = re.compile(r"\d\d.*\d|\d.*\d\d")
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 _INSTANT = pl.Datetime("us", "UTC")
 _YEAR_1000 = -30_610_224_000 * 10**6
 _TIME_OF_DAY = (
@@ -96,8 +98,8 @@ def is_time_of_day(text: str) -> bool:
 def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
     """Datetimes, null where unreadable. The spelling may change from row to row; the order of day and month not."""
     sample = sample_of(texts).str.strip_chars(PADDING).to_list()
-    parts = [match.groupdict() for match in map(_match, sample) if match]
-    fine = any(len(part.get("fraction") or "") > 7 and int(part["fraction"][7:]) for part in parts)
+    parts = [match.groupdict() for match, _ in _shapes_of(sample)]
+    fine = bool(parts and re.search(r"\d\d[.,:]\d{6}0*[1-9]", " ".join(sample)))
     hours = hours_of_words({part["word"].upper() for part in parts if part.get("word") and not part.get("zone")})
     zoned = bool(hours) or any(part.get("zone") for part in parts)
     dtype = pl.Datetime("ns" if fine else "us", "UTC" if zoned else None)
@@ -119,10 +121,10 @@ def parse_stamps(texts: pl.Series, date_order: str | None = None) -> pl.Series:
 
 def settle_date_order(texts: pl.Series, seconds: pl.Series | None = None) -> str | None:
     """ "dmy" or "mdy", from all the dates and their times of day in `seconds`. None if the spelling leaves no doubt."""
-    matches = [_match(text) for text in sample_of(texts).str.strip_chars(PADDING)]
-    doubtful = [match for match in matches if match and match.groupdict().get("first")]
-    if not doubtful:
+    sample = sample_of(texts).str.strip_chars(PADDING).to_list()
+    if not any(match.groupdict().get("first") for match, _ in _shapes_of(sample)):
         return None
+    doubtful = [match for match in map(_match, sample) if match and match.groupdict().get("first")]
     day_first = sum(int(match["first"]) > 12 for match in doubtful)
     month_first = sum(int(match["middle"]) > 12 for match in doubtful)
     if bool(day_first) != bool(month_first):
@@ -167,7 +169,7 @@ def parse_times_of_day(texts: pl.Series, unit: str | None = None) -> tuple[pl.Se
 
 
 def _match(text: str) -> re.Match[str] | None:
-    if not 6 <= len(text) <= 80:
+    if not 6 <= len(text) <= 80 or text.isidentifier():
         return None
     match = next((match for shape in _SHAPES if (match := shape.fullmatch(text))), None)
     if (match is None or (match.groupdict().get("month") or "").isalpha()) and _HAS_DIGITS.search(text):
@@ -185,8 +187,19 @@ def _respelled(texts: pl.Series, respellings: Sequence[tuple[str, str]]) -> pl.S
 
 def _formats(texts: list[str], date_order: str | None) -> list[str]:
     """The strptime formats of these texts, the commonest first."""
-    formats = [_format_of(match, date_order or "dmy") for match in map(_match, texts) if match]
-    return sorted(dict.fromkeys(formats), key=formats.count, reverse=True)
+    counts = Counter[str]()
+    for match, count in _shapes_of(texts):
+        counts[_format_of(match, date_order or "dmy")] += count
+    return [spelling for spelling, _ in counts.most_common()]
+
+
+def _shapes_of(texts: list[str]) -> list[tuple[re.Match[str], int]]:
+    """A match for each group of stamps that differ only in their digits, and the size of the group."""
+    groups: dict[str, list[str]] = {}
+    for text in texts:
+        groups.setdefault(text.translate(_DIGITS_ALIKE), []).append(text)
+    found = ((next(filter(None, map(_match, group)), None), len(group)) for group in groups.values())
+    return [(match, count) for match, count in found if match]
 
 
 def _format_of(match: re.Match[str], date_order: str) -> str:

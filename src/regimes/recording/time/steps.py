@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -76,7 +77,7 @@ class StepCensus:
         totals = count, self.n_back * count, self.bins, self.counts * count, self.excess * count
         return type(self)(*totals, self.longest, 0, count - 1)
 
-    @property
+    @cached_property
     def n_forward(self) -> int:
         return int(self.counts.sum())
 
@@ -88,11 +89,12 @@ class StepCensus:
     def runs_backward(self) -> bool:
         return self.n_back > 3 * self.n_forward
 
-    @property
+    @cached_property
     def usual(self) -> float:
         """The median forward step."""
         return _quantile(self._lengths, self.counts, 0.5) if self.n_forward else np.nan
 
+    @cached_property
     def longest_step(self) -> float:
         """The longest step that is no pause."""
         if not self.n_forward:
@@ -125,7 +127,7 @@ class StepCensus:
             period = float(np.average(lengths[steady], weights=self.counts[steady]))
         return _rate_of(period)
 
-    @property
+    @cached_property
     def _lengths(self) -> Floats:
         return _centres_of(self.bins) + self.excess / self.counts
 
@@ -136,7 +138,7 @@ class StepCensus:
 def rate_and_gaps(steps: Floats) -> tuple[float | None, Ints]:
     """The rows a second, and the first row after each pause, from the seconds between rows."""
     census = StepCensus.of(steps)
-    longest = census.longest_step()
+    longest = census.longest_step
     long = np.flatnonzero(steps > NEARLY * longest)
     pauses, apart = pauses_among(long, steps[long], longest)
     return census.rate(steps[long[apart]]), long[pauses] + 1

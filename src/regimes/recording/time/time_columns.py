@@ -120,8 +120,9 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     times = [column for column in times if names_only_time(column.name) or keeps_direction(column)]
     for date in dates:
         # A number beside a date that has one row is a measurement, such as hours of sleep.
-        turns = _share_of_moves(table.frame, (date.name,))
-        hours = [each for each in columns if turns < 0.6 and (holds(each, "hour") or (turns and holds(each, "hhmm")))]
+        hours = [each for each in columns if holds(each, "hour") or holds(each, "hhmm")]
+        turns = _share_of_moves(table.frame, (date.name,)) if hours else 1
+        hours = [each for each in hours if turns < 0.6 and (turns or holds(each, "hour"))]
         if (times or hours) and _holds_whole_days(date):
             yield date.name, (times or hours)[0].name
         else:
@@ -168,7 +169,7 @@ def _holds_whole_days(column: pl.Series) -> bool:
 
 
 def _share_of_moves(frame: pl.DataFrame, columns: tuple[str, ...]) -> float:
-    rows = spread_rows(frame.height - 1, 2000)
+    rows = pl.Series(spread_rows(frame.height - 1, 2000), dtype=pl.UInt32)
     moved = np.any([frame[name].gather(rows).ne_missing(frame[name].gather(rows + 1)) for name in columns], axis=0)
     if not moved.any():
         return 1 / frame.height if any(frame[name][0] != frame[name][-1] for name in columns) else 0.0

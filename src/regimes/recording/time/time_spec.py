@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -64,8 +65,10 @@ def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
 
 def holds_dates(column: pl.Series) -> bool:
     """Whether the column holds dates, with or without times, as such or as text."""
+    if (dtype := column.dtype) != pl.String:
+        return isinstance(dtype, pl.Datetime | pl.Date)
     if not _mostly(column, is_time_of_day):
-        return isinstance(column.dtype, pl.Datetime | pl.Date) or _mostly(column, is_stamp)
+        return _mostly(column, is_stamp)
     # 10.03.04 may be a date or a time of day: it is a date if nearly all can be, and the year seldom changes.
     years = column.head(40).str.strip_chars(PADDING).str.tail(2)
     return _mostly(column, is_stamp, 0.9) and (years != years.shift()).sum() <= len(years) / 4
@@ -73,8 +76,9 @@ def holds_dates(column: pl.Series) -> bool:
 
 def holds_times_of_day(column: pl.Series) -> bool:
     """Whether the column holds times of day or durations, as such or as text."""
-    typed = isinstance(column.dtype, pl.Time | pl.Duration)
-    return typed or (_mostly(column, is_time_of_day) and not holds_dates(column))
+    if (dtype := column.dtype) != pl.String:
+        return isinstance(dtype, pl.Time | pl.Duration)
+    return _mostly(column, is_time_of_day) and not holds_dates(column)
 
 
 def as_dates(column: pl.Series, date_order: str | None) -> pl.Series:
@@ -102,13 +106,14 @@ def seconds_of_day(column: pl.Series, unit: str | None) -> tuple[pl.Series, floa
     return column.cast(pl.Time).to_physical() / 1e9, 86400.0
 
 
-def words_in(name: str) -> list[str]:
+@lru_cache(maxsize=64)
+def words_in(name: str) -> tuple[str, ...]:
     """The words of a column's name, in lower case: "SampleTime_ms" has sample, time and ms."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def _mostly(column: pl.Series, test: Callable[[str], bool], share: float = 0.5) -> bool:
-    sample = sample_of(column, 40).str.strip_chars(PADDING) if column.dtype == pl.String else ()
+    sample = sample_of(column, 40).str.strip_chars(PADDING)
     return sum(map(test, sample)) > share * len(sample)
 
 
