@@ -24,7 +24,7 @@ import regimes
 from benchmarks.timing import best_seconds, equal_threads, processor_clock, show
 
 ROWS, CHANNELS, WINDOW, JUMP = 951_200, 6, 500, 100
-DEPENDENCIES = "numpy, numba, scipy.special, sklearn.base, polars, narwhals, cyclopts, rich.progress, plotly, jinja2"
+DEPENDENCIES = "numpy, numba, scipy.special, polars, narwhals, cyclopts, rich.progress, plotly, jinja2"
 
 
 def recording(rows: int, channels: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 python -m benchmarks.interfaces.doors [--only SHAPE ...] [--keep DIR]
 
 Times are processor seconds on one thread, from a CSV file to the result. In Python the floor is `polars.read_csv`. A
-command's floor is a new process that imports NumPy, Polars, Numba and scikit-learn, and then does the same.
+command's floor is a new process that imports NumPy, Polars, Numba and SciPy, and then does the same.
 """
 
 import argparse
@@ -25,7 +25,7 @@ import polars as pl
 import regimes
 from benchmarks.timing import best_seconds, processor_clock
 
-FLOOR = "import sys, numpy, numba, polars, sklearn.base; polars.read_csv(sys.argv[1])"
+FLOOR = "import sys, numpy, numba, polars, scipy.special; polars.read_csv(sys.argv[1])"
 
 
 class Shape(NamedTuple):

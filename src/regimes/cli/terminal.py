@@ -25,14 +25,13 @@ def working() -> Iterator[None]:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Show a progress bar on a terminal while the block runs."""
+    if not sys.stderr.isatty():
+        yield
+        return
     from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield
-        return
-    with Progress(console=console, transient=True, redirect_stdout=False) as bar:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Working", total=1.0)
         with listening(lambda stage, share: bar.update(task, description=stage, completed=share)):
             yield
