@@ -110,6 +110,8 @@ def test_the_keys_of_a_partitioned_folder_are_columns(tmp_path):
     recording = regimes.read(tmp_path)
     assert recording.channels == regimes.read(table).channels == ("east 1", "west")
     assert_array_equal(recording.values, X)
+    members = {str(path.relative_to(tmp_path)): path.read_bytes() for path in sorted(tmp_path.rglob("*.parquet"))}
+    assert_array_equal(regimes.read(zipped(members)).values, X)
 
 
 def test_a_key_that_is_a_number_is_no_channel(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import Table
 from regimes.recording.formats.companions import HEADER_SUFFIXES
 from regimes.recording.formats.excel import is_rival
+from regimes.recording.formats.partitions import partition_keys, with_keys
 from regimes.recording.options import Options, option
 from regimes.runtime.errors import RegimesError, did_you_mean
 from regimes.runtime.scratch_folders import ScratchFolder
@@ -108,15 +109,16 @@ def _named(names: list[str], wanted: str) -> list[list[str]]:
 def _grouped(names: list[str]) -> list[list[str]]:
     groups = defaultdict(list)
     for name in sorted(names, key=lambda name: [int(digits[:30]) for digits in re.findall("[0-9]+", name)]):
-        groups[re.sub("[0-9]+", "0", name)].append(name)
+        groups[re.sub("=.*/.*|[0-9]+", "0", name)].append(name)
     return list(groups.values())
 
 
 def _joined(parts: dict[str, Table]) -> Table:
     """The parts one after another, as those of a folder."""
+    if len(parts) == 1:
+        return next(iter(parts.values()))
+    parts = dict(zip(parts, map(with_keys, parts.values(), partition_keys(list(parts))), strict=True))
     (first_name, first), *others = parts.items()
-    if not others:
-        return first
     for name, part in others:
         if set(part.frame.columns) != set(first.frame.columns) or part.rate != first.rate:
             raise RegimesError(f"{first_name} and {name} differ in columns or rate. Choose one with {option('sheet')}.")
