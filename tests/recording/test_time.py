@@ -94,6 +94,8 @@ def test_nanoseconds_are_kept():
 def test_spreadsheet_serial_dates():
     days = [(stamp - datetime(1899, 12, 30)) / timedelta(days=1) for stamp in STAMPS]
     assert read(days).time.to_list() == STAMPS
+    apart = [f"{int(day)};{stamp:%T}" for day, stamp in zip(days, STAMPS, strict=True)]
+    assert read(apart, "Date;Time").time.to_list() == STAMPS
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from regimes.recording.text.numbers import (
     parse_numbers,
     shared_unit,
 )
-from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.text.parse_issues import ParseIssues
 from regimes.recording.time.time_spec import holds_times_of_day, seconds_of_day
 from regimes.runtime.arrays import Floats
 from regimes.runtime.threads import thread_map
@@ -37,8 +37,8 @@ def typed(table: Table, options: Options, numeric: Collection[str] | None = None
         for column in table.frame
     ]
     n_rows = table.frame.height if table.source_rows is None else int(table.source_rows.max(initial=-1)) + 1
-    flaws = (table.flaws or Flaws(n_rows)) + Flaws(strays=strays)
-    return replace(table, frame=pl.DataFrame(columns), units=units, flaws=flaws)
+    issues = (table.issues or ParseIssues(n_rows)) + ParseIssues(strays=strays)
+    return replace(table, frame=pl.DataFrame(columns), units=units, issues=issues)
 
 
 def origin_of(column: pl.Series) -> int:

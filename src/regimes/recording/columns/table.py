@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.columns.screening import listed
-from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.text.parse_issues import ParseIssues
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError, did_you_mean
 
@@ -37,7 +37,7 @@ class Table:
     """Columns that are channels only if they are asked for."""
     all_signals: bool = False
     """Whether the format promises signals, so that a clean ramp is no counter."""
-    flaws: Flaws | None = None
+    issues: ParseIssues | None = None
     """What was amiss in its text."""
     set_aside: dict[str, str] = field(default_factory=dict)
     """Columns that the format knows to be no measurements, with the reason. They are channels only if asked for."""

@@ -126,8 +126,8 @@ def _joined(parts: dict[str, Table]) -> Table:
     notes = [*dict.fromkeys(note for part in parts.values() for note in part.notes)]
     rows, base = [], 0
     for name, part in parts.items():
-        flaws = part.flaws.notes(part.first_line or 1, part.frame.width) if part.flaws else []
-        notes += [f"{name}: {note}" for note in flaws]
+        issues = part.issues.notes(part.first_line or 1, part.frame.width) if part.issues else []
+        notes += [f"{name}: {note}" for note in issues]
         rows.append(base + (np.arange(part.frame.height) if part.source_rows is None else part.source_rows))
         base = int(rows[-1].max(initial=base - 1)) + 1
     return replace(
@@ -136,6 +136,6 @@ def _joined(parts: dict[str, Table]) -> Table:
         notes=tuple(notes),
         source_rows=np.concatenate(rows),
         first_line=None,
-        flaws=None,
+        issues=None,
         annotations=joined_annotations(part.annotations for part in parts.values()),
     )

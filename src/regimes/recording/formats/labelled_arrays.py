@@ -11,7 +11,7 @@ from regimes.recording.formats.series import columns_of, series_of, table_of
 from regimes.recording.formats.variables.details import rate_in
 from regimes.recording.formats.zones import zone_named
 from regimes.recording.options import check_width
-from regimes.recording.time.time_columns import names_time
+from regimes.recording.time.numeric_clocks import names_time
 from regimes.runtime.errors import RegimesError
 
 

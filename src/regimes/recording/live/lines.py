@@ -11,9 +11,9 @@ from regimes.recording.columns.table import Table, resolve_names
 from regimes.recording.formats.json_records import records_in, table_of_records
 from regimes.recording.formats.signatures import format_of
 from regimes.recording.options import Options
-from regimes.recording.text.cells import Block, join_blocks
+from regimes.recording.text.cells import ParsedLines, join_blocks
 from regimes.recording.text.delimited import is_cut_short, parse_lines
-from regimes.recording.text.dialect import MAX_LINE, NUL_RUN, Layout, find_layout, overlong_line
+from regimes.recording.text.dialect import MAX_LINE, NUL_RUN, TextLayout, find_layout, overlong_line
 from regimes.runtime.errors import RegimesError
 
 HEAD_ROWS = 20
@@ -29,8 +29,8 @@ class LiveLines:
         self.is_json = False
         self._rest: bytes = b""
         self._options, self._tell = options, note
-        self._layout: Layout | None = None
-        self._earlier_layout: Layout | None = (earlier._layout or earlier._earlier_layout) if earlier else None
+        self._layout: TextLayout | None = None
+        self._earlier_layout: TextLayout | None = (earlier._layout or earlier._earlier_layout) if earlier else None
         self._follows_another, self._follows_half_a_line = earlier is not None, bool(earlier and earlier._rest)
         self._decoder: codecs.IncrementalDecoder | None = None
         self._settled = self._skipping = self._after_hole = False
@@ -103,7 +103,7 @@ class LiveLines:
                 self._adopt(layout)
         return self._settled
 
-    def _adopt(self, layout: Layout) -> None:
+    def _adopt(self, layout: TextLayout) -> None:
         header, earlier = layout.header, self._earlier_layout
         if earlier and not header.named and len(header.columns) == len(earlier.header.columns):
             header = earlier.header  # a rotated log goes on without its names
@@ -148,14 +148,14 @@ class LiveLines:
         )
         return table and replace(table, source_rows=np.arange(first, self._n_records))
 
-    def _delimited(self, lines: bytes, layout: Layout) -> Table:
+    def _delimited(self, lines: bytes, layout: TextLayout) -> Table:
         block = parse_lines(lines, layout)
         first, self._n_lines = self._n_lines, self._n_lines + block.n_rows
         self._note_issues(block, first)
         rows = first + (np.arange(block.n_rows) if block.kept is None else block.kept)
         return replace(join_blocks([block], layout.header, layout.first_line), source_rows=rows)
 
-    def _note_issues(self, block: Block, first: int) -> None:
+    def _note_issues(self, block: ParsedLines, first: int) -> None:
         if len(block.headings):
             line = self._first_line + first + block.headings[0]
             raise SecondTableError(

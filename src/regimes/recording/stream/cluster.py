@@ -9,7 +9,7 @@ from typing import Any
 from regimes.engine.source import Result
 from regimes.recording.stream.pieces import Partition
 from regimes.recording.stream.runners import Batch, Runner, inputs_of
-from regimes.recording.stream.sections import Section
+from regimes.recording.stream.sections import StreamSection
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError, missing_extra
 from regimes.runtime.threads import thread_count, using_threads
@@ -93,7 +93,7 @@ class Cluster(Runner):
         return result
 
     def run(
-        self, load: Callable[[Section], Floats], sections: Sequence[Section], batches: Sequence[Batch]
+        self, load: Callable[[StreamSection], Floats], sections: Sequence[StreamSection], batches: Sequence[Batch]
     ) -> Iterator[Any]:
         for wave in self._waves(batches):
             needed = {number for batch in wave for number, _ in batch.cuts}

@@ -24,7 +24,7 @@ from regimes.recording.stream import pieces
 from regimes.recording.stream.pieces import COLUMNAR, ColumnarPiece, EdfPiece, FramesPiece, Piece, TextPiece, WholeFile
 from regimes.recording.stream.scratch import Scratch, writing_scratch
 from regimes.recording.text.delimited import line_blocks
-from regimes.recording.text.dialect import MAX_LINE, Layout, find_layout
+from regimes.recording.text.dialect import MAX_LINE, TextLayout, find_layout
 from regimes.runtime.errors import RegimesError
 
 LOADED_VALUES = 1 << 25
@@ -187,7 +187,7 @@ def _copied(lines: bytes, copy: BinaryIO) -> int:
     return len(lines)
 
 
-def _line_starts(file: BinaryIO, layout: Layout, places: list[int]) -> list[int] | None:
+def _line_starts(file: BinaryIO, layout: TextLayout, places: list[int]) -> list[int] | None:
     """The start of a row after each of `places`; None if only reading from the top can tell where rows start."""
     starts, quote = [], layout.quote.encode()
     for place in places:

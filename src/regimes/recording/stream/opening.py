@@ -26,7 +26,7 @@ from regimes.recording.stream.regrouping import Regrouping
 from regimes.recording.stream.runners import Runner, Threads
 from regimes.recording.stream.scratch import InMemory, Scratch, ScratchFile
 from regimes.recording.stream.seams import on_one_clock
-from regimes.recording.stream.sections import Decoder, PlacedPiece, Section
+from regimes.recording.stream.sections import Decoder, PlacedPiece, StreamSection
 from regimes.recording.stream.streamed import Stream, StreamedSource
 from regimes.recording.stream.survey import Surveyed, survey
 from regimes.recording.stream.timeline import Ordering, Timeline
@@ -122,7 +122,7 @@ class _Opener:
         sample = np.concatenate([found.sample for found in surveyed.summaries if found.sample is not None])
         notes = [*surveyed.notes, *plan.notes, *(timeline.notes if timeline else ())]
         notes += screening.filler_notes(sample[:, [name not in reasons for name in plan.names]], channels)
-        sections = timeline.sections if timeline else [Section.of(placed) for placed in surveyed.pieces]
+        sections = timeline.sections if timeline else [StreamSection.of(placed) for placed in surveyed.pieces]
         in_place = (
             each.index for each, found in zip(surveyed.pieces, surveyed.summaries, strict=True) if found.in_place
         )

@@ -18,7 +18,7 @@ from regimes.recording.formats.physiology.edf import read_edf
 from regimes.recording.formats.physiology.framed import read_frames
 from regimes.recording.options import Options
 from regimes.recording.text.delimited import read_lines
-from regimes.recording.text.dialect import Layout
+from regimes.recording.text.dialect import TextLayout
 
 PIECE_VALUES = 1 << 22
 """About this many values make a piece."""
@@ -83,7 +83,7 @@ class ColumnarPiece(Piece):
 class TextPiece(Piece):
     """Whole lines of delimited text, between two bytes."""
 
-    def __init__(self, path: Path, layout: Layout, start: int, stop: int) -> None:
+    def __init__(self, path: Path, layout: TextLayout, start: int, stop: int) -> None:
         self.path, self.layout, self.start, self.stop = path, layout, start, stop
 
     def table(self, options: Options, columns: Sequence[str] | None = None) -> Table:

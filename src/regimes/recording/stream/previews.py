@@ -51,7 +51,7 @@ def _preview(options: Options, thin: bool, placed: PlacedPiece) -> Table:
     height, half = table.frame.height, max(PREVIEW_VALUES // max(table.frame.width, 1), 200) // 2
     if thin or height > 2 * half:
         table = table.take(np.arange(0, height, max(height // 32, 1)) if thin else np.r_[:half, height - half : height])
-    return replace(table, source_rows=None, flaws=None, time=None)
+    return replace(table, source_rows=None, issues=None, time=None)
 
 
 def _height(options: Options, placed: PlacedPiece) -> int:

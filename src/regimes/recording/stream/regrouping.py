@@ -20,7 +20,7 @@ from regimes.recording.stream.runners import Runner
 from regimes.recording.stream.scratch import InMemory, Scratch, writing_scratch
 from regimes.recording.stream.sections import Decoder, PlacedPiece
 from regimes.recording.stream.survey import Timing
-from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.text.parse_issues import ParseIssues
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked
 
@@ -49,7 +49,7 @@ class WorkingCopy:
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt(Piece):
+class RegroupedPiece(Piece):
     """The rows of some working copies that each meet a condition; spread out, if they are a long table's."""
 
     model: Table
@@ -89,14 +89,14 @@ class Regrouping:
         runs: dict[str, list[Piece]] = {}
         for copy, labels in zip(copies, found, strict=True):
             for label in labels:
-                runs.setdefault(label, []).append(Excerpt(model, [copy], [pl.col(_LABEL) == label]))
+                runs.setdefault(label, []).append(RegroupedPiece(model, [copy], [pl.col(_LABEL) == label]))
         return runs
 
     def spread(self, pieces: Sequence[PlacedPiece], timings: Sequence[Timing]) -> list[Piece] | None:
         """Pieces with a row for each time and a channel for each series. None if the table is not long after all."""
         plan, keys = self._plan, self._plan.series
         if self._loaded:
-            table = replace(self._decoder.table(pieces[0], list(plan.types)), flaws=Flaws())
+            table = replace(self._decoder.table(pieces[0], list(plan.types)), issues=ParseIssues())
             return [HeldPiece(SeriesLayout.of(table, keys, plan.clock_columns).spread(table))]
         copies, model = [WorkingCopy(self._decoder, placed) for placed in pieces], self._model(pieces)
         copies = self._stored(copies) if keys else copies
@@ -116,7 +116,9 @@ class Regrouping:
         else:
             n_values = sum(each.n_rows for each in pieces) * len(plan.types)
             stretches = _by_time(timings, rows[_TICK].to_numpy(), -(-n_values // sizes.PIECE_VALUES))
-        excerpts = [Excerpt(model, [copies[at] for at in each], list(each.values()), layout) for each in stretches]
+        excerpts = [
+            RegroupedPiece(model, [copies[at] for at in each], list(each.values()), layout) for each in stretches
+        ]
         if layout.held:
             lasts = self._runner.map(partial(_last_values, plan.options), excerpts[:-1])
             held = accumulate(lasts, dict.__or__, initial=dict[str, Any]())
@@ -164,7 +166,7 @@ def _table_of(model: Table, decoder: Decoder, rows: pl.DataFrame) -> Table:
 def _without_rows(decoder: Decoder, placed: PlacedPiece) -> Table:
     table = placed.piece.table(decoder.plan.options)
     table = decoder.plan.typed(table, list(decoder.plan.types))
-    return replace(table, frame=pl.DataFrame(), source_rows=None, time=None, notes=(), flaws=Flaws())
+    return replace(table, frame=pl.DataFrame(), source_rows=None, time=None, notes=(), issues=ParseIssues())
 
 
 def _store(scratch: Scratch, copy: WorkingCopy) -> WorkingCopy:
@@ -193,7 +195,7 @@ def _outline(keys: Sequence[str], copy: WorkingCopy) -> pl.DataFrame:
     return rows[sorted({*labels_of(rows, keys).arg_unique(), *ends})]
 
 
-def _last_values(options: Options, excerpt: Excerpt) -> dict[str, Any]:
+def _last_values(options: Options, excerpt: RegroupedPiece) -> dict[str, Any]:
     frame = excerpt.table(options).frame
     last = frame.row(-1, named=True) if frame.height else {}
     return {name: value for name, value in last.items() if value is not None}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from regimes.engine.source import Result, Span
-from regimes.recording.stream.sections import Section
+from regimes.recording.stream.sections import StreamSection
 from regimes.runtime.arrays import Floats
 from regimes.runtime.threads import thread_map
 
@@ -41,7 +41,7 @@ class Runner(ABC):
 
     @abstractmethod
     def run(
-        self, load: Callable[[Section], Floats], sections: Sequence[Section], batches: Sequence[Batch]
+        self, load: Callable[[StreamSection], Floats], sections: Sequence[StreamSection], batches: Sequence[Batch]
     ) -> Iterator[Any]:
         """Yield the result of each job. Each section is loaded once."""
 
@@ -56,7 +56,7 @@ class Threads(Runner):
         return function(list(self.map(each, items)))
 
     def run(
-        self, load: Callable[[Section], Floats], sections: Sequence[Section], batches: Sequence[Batch]
+        self, load: Callable[[StreamSection], Floats], sections: Sequence[StreamSection], batches: Sequence[Batch]
     ) -> Iterator[Any]:
         last_use = {number: at for at, batch in enumerate(batches) for number, _ in batch.cuts}
         needed = sorted(last_use)

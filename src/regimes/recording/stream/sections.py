@@ -43,14 +43,14 @@ class PlacedPiece:
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class StreamSection:
     pieces: list[PlacedPiece]
     n_rows: int
     window: tuple[float | None, float | None] | None = None
     """If set, the section holds its pieces' rows with ticks in `[low, high)`, sorted by time. None is no limit."""
 
     @classmethod
-    def of(cls, placed: PlacedPiece) -> "Section":
+    def of(cls, placed: PlacedPiece) -> "StreamSection":
         return cls([placed], placed.n_rows)
 
 
@@ -87,7 +87,7 @@ class Decoder:
         self._slots: dict[tuple[int, bool], Any] = {}
         self._positions = {name: position for position, name in enumerate(plan.names)}
         self._recent: tuple[object, DecodedRows] | None = None
-        self._recent_order: tuple[Section, TimeOrder] | None = None
+        self._recent_order: tuple[StreamSection, TimeOrder] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Decoder, (self.plan,)
@@ -100,21 +100,21 @@ class Decoder:
                 rows._replace(ticks=rows.ticks[:2]) if short else rows
             )
 
-    def values(self, section: Section, names: Sequence[str]) -> Floats:
+    def values(self, section: StreamSection, names: Sequence[str]) -> Floats:
         values: Floats = self._arranged(section, lambda placed: self._rows(placed, names).values)
         return values
 
-    def ticks(self, section: Section) -> np.ndarray:
+    def ticks(self, section: StreamSection) -> np.ndarray:
         return self.order(section).ticks if section.window else np.asarray(self._arranged(section, self.ticks_of))
 
-    def source_rows(self, section: Section) -> Ints:
+    def source_rows(self, section: StreamSection) -> Ints:
         def own(placed: PlacedPiece) -> Ints:
             places = self._rows(placed, ()).source_rows
             return placed.base + (places if len(places) else np.arange(placed.n_rows))
 
         return np.asarray(self._arranged(section, own))
 
-    def columns(self, section: Section, names: Sequence[str]) -> pl.DataFrame:
+    def columns(self, section: StreamSection, names: Sequence[str]) -> pl.DataFrame:
         """Columns of any type."""
 
         def own(placed: PlacedPiece) -> pl.DataFrame:
@@ -146,7 +146,7 @@ class Decoder:
             ticks = ticks[0] + np.arange(placed.n_rows) * (ticks[1] - ticks[0])
         return ticks + placed.shift if placed.shift else ticks
 
-    def order(self, section: Section) -> TimeOrder:
+    def order(self, section: StreamSection) -> TimeOrder:
         """That of a section with a window."""
         if (recent := self._recent_order) is None or recent[0] is not section:
             assert section.window is not None
@@ -161,7 +161,7 @@ class Decoder:
             recent = self._recent_order = section, TimeOrder(picks, order, ticks[order])
         return recent[1]
 
-    def _arranged(self, section: Section, read: Any) -> Any:
+    def _arranged(self, section: StreamSection, read: Any) -> Any:
         """The arrays or frames that `read` gives for the section's pieces, as one in the order of the recording."""
         first = section.pieces[0]
         if section.window is None:

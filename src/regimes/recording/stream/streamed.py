@@ -13,7 +13,7 @@ from regimes.engine.source import Result, RowSource, Span, joined_extremes
 from regimes.recording.extras import Extras, column_extremes
 from regimes.recording.stream.runners import Batch, Job, Runner
 from regimes.recording.stream.scratch import Scratch
-from regimes.recording.stream.sections import Decoder, Section
+from regimes.recording.stream.sections import Decoder, StreamSection
 from regimes.recording.stream.timeline import Timeline
 from regimes.recording.time.clock import ticks_a_second
 from regimes.runtime.arrays import Floats, Ints
@@ -24,7 +24,7 @@ from regimes.runtime.progress import tracked
 class Stream(Extras):
     decoder: Decoder
     runner: Runner
-    sections: Sequence[Section]
+    sections: Sequence[StreamSection]
     timeline: Timeline | None
     in_place: frozenset[int]
     """The pieces of which no row was left out."""
@@ -42,7 +42,7 @@ class Stream(Extras):
 
     def gather(
         self,
-        read: Callable[[Section], Any],
+        read: Callable[[StreamSection], Any],
         rows: Ints,
         known: Callable[[int, Ints], np.ndarray | None] = lambda *_: None,
         stage: str | None = None,
@@ -100,7 +100,7 @@ class Stream(Extras):
         return self._in_any_order(self.decoder.ticks, rows, self._even_ticks)
 
     def _in_any_order(
-        self, read: Callable[[Section], Any], rows: Ints, known: Callable[[int, Ints], Any]
+        self, read: Callable[[StreamSection], Any], rows: Ints, known: Callable[[int, Ints], Any]
     ) -> np.ndarray:
         rows = np.asarray(rows)
         if (np.diff(rows) >= 0).all():
@@ -158,11 +158,11 @@ class StreamedSource(RowSource):
         return self._stream.runner.run(self._load, self._stream.sections, batches)
 
 
-def _pick(read: Callable[[Section], Any], item: tuple[Section, Ints]) -> Any:
+def _pick(read: Callable[[StreamSection], Any], item: tuple[StreamSection, Ints]) -> Any:
     return read(item[0])[item[1]]
 
 
-def _extremes(decoder: Decoder, names: Sequence[str], section: Section) -> Floats:
+def _extremes(decoder: Decoder, names: Sequence[str], section: StreamSection) -> Floats:
     return column_extremes(decoder.columns(section, names).get_columns())
 
 

@@ -20,7 +20,7 @@ from regimes.recording.stream.plan import Plan
 from regimes.recording.stream.runners import Runner
 from regimes.recording.stream.scratch import InMemory, ScratchFile
 from regimes.recording.stream.sections import DecodedRows, Decoder, PlacedPiece
-from regimes.recording.text.parse_issues import Flaws
+from regimes.recording.text.parse_issues import ParseIssues
 from regimes.recording.time.clock import ticks_a_second
 from regimes.recording.time.steps import StepCensus
 from regimes.runtime.arrays import Floats
@@ -64,7 +64,7 @@ class Timing:
 @dataclass(frozen=True, eq=False)
 class PieceSummary:
     n_rows: int
-    flaws: Flaws
+    issues: ParseIssues
     first_line: int | None
     notes: tuple[str, ...] = ()
     annotations: pl.DataFrame | None = None
@@ -121,7 +121,7 @@ def survey(pieces: Sequence[PlacedPiece], plan: Plan, runner: Runner, store: Scr
     decoder, summaries = _summaries(pieces, plan, runner, store)
     if plan.names and (revised := plan.revised(_pooled_cells(plan, summaries))) is not plan:
         decoder, summaries = _summaries(pieces, revised, runner, store)
-    bases = np.cumsum([0, *(found.flaws.n_rows for found in summaries)]).tolist()
+    bases = np.cumsum([0, *(found.issues.n_rows for found in summaries)]).tolist()
     kept = [(each, found, base) for each, found, base in zip(pieces, summaries, bases, strict=False) if found.n_rows]
     if not kept:
         raise RegimesError("There are no rows of data.")
@@ -155,15 +155,15 @@ def _summary(decoder: Decoder, n_sampled: int, placed: PlacedPiece) -> PieceSumm
             check_columns(table.frame.columns, plan.types)
         cells = {} if loaded else _text_cells(plan, table, columns)
         table = plan.timed(plan.typed(table, columns), placed.last)
-        flaws, n_rows = table.flaws or Flaws(), table.frame.height
+        issues, n_rows = table.issues or ParseIssues(), table.frame.height
         if not n_rows:
-            return PieceSummary(0, flaws, table.first_line)
+            return PieceSummary(0, issues, table.first_line)
         rows = DecodedRows.of(plan, table, plan.names)
     timing = Timing.of(plan, rows.ticks) if len(rows.ticks) else None
     decoder.keep(placed, rows, even=bool(timing and timing.even))
     return PieceSummary(
         n_rows,
-        flaws,
+        issues,
         table.first_line,
         table.notes,
         table.annotations,
@@ -210,8 +210,8 @@ def _notes(pieces: Sequence[PlacedPiece], summaries: Sequence[PieceSummary], pla
     for title, pairs in groupby(zip(pieces, summaries, strict=True), key=lambda pair: pair[0].title):
         own = [found for _, found in pairs]
         with blaming(title):
-            flaws = sum((found.flaws for found in own), Flaws())
-            issues = flaws.notes(own[0].first_line or 1, len(plan.types), timed=bool(plan.spec or plan.options.by))
-        notes += [f"{title}: {note}" if title else note for note in issues]
+            issues = sum((found.issues for found in own), ParseIssues())
+            remarks = issues.notes(own[0].first_line or 1, len(plan.types), timed=bool(plan.spec or plan.options.by))
+        notes += [f"{title}: {note}" if title else note for note in remarks]
     more = len(notes) - _MOST_NOTES
     return notes if more < 2 else [*notes[:_MOST_NOTES], f"There are {more:,} more notes like these."]

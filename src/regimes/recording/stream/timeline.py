@@ -13,7 +13,7 @@ import numpy as np
 
 from regimes.engine.sampling import spread_rows
 from regimes.recording.stream.runners import Runner
-from regimes.recording.stream.sections import Decoder, PlacedPiece, Section
+from regimes.recording.stream.sections import Decoder, PlacedPiece, StreamSection
 from regimes.recording.stream.survey import Timing
 from regimes.recording.time import clock
 from regimes.recording.time.steps import NEARLY, StepCensus, pauses_among
@@ -34,7 +34,7 @@ class OddSteps(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    sections: Sequence[Section]
+    sections: Sequence[StreamSection]
     timings: Sequence[Timing]
     rate: float | None
     gaps: Ints
@@ -70,12 +70,14 @@ class Ordering:
     ) -> None:
         self._decoder, self._runner, self._plan = decoder, runner, decoder.plan
         self._per_second = clock.ticks_a_second(self._plan.no_times)
-        self._sections, self._timings = [Section.of(placed) for placed in pieces], list(timings)
+        self._sections, self._timings = [StreamSection.of(placed) for placed in pieces], list(timings)
 
     def settle(self) -> Timeline:
         notes = []
         if (census := self.census()).runs_backward:
-            self._sections = [Section.of(replace(each.pieces[0], backward=True)) for each in reversed(self._sections)]
+            self._sections = [
+                StreamSection.of(replace(each.pieces[0], backward=True)) for each in reversed(self._sections)
+            ]
             self._timings = self._timed(self._sections)
             census = self.census()
             notes.append("The newest row comes first, so the rows are reversed.")
@@ -110,7 +112,7 @@ class Ordering:
         following = (part for pair in zip(seams, self._timings[1:], strict=True) for part in (pair[0], pair[1].census))
         return StepCensus.joined([self._timings[0].census, *following])
 
-    def _timed(self, sections: Sequence[Section]) -> list[Timing]:
+    def _timed(self, sections: Sequence[StreamSection]) -> list[Timing]:
         timings = self._runner.map(partial(_timing, self._decoder), sections)
         return list(tracked("Reading the clock", timings, len(sections)))
 
@@ -168,7 +170,7 @@ class Ordering:
         self._sections, self._timings = sections, [known[section] for section in sections]
         return True
 
-    def _merged(self, group: list[int]) -> list[Section]:
+    def _merged(self, group: list[int]) -> list[StreamSection]:
         """Sections that overlap in time, as windows of time that are each about as large as one of them."""
         sections = [self._sections[at] for at in group]
         pieces = [section.pieces[0] for section in sections]
@@ -181,17 +183,17 @@ class Ordering:
         cuts = np.unique(np.quantile(np.concatenate(samples), shares, weights=weights, method="inverted_cdf"))
         counts = np.array(list(self._runner.map(partial(_rows_between, self._decoder, cuts), pieces))).T
         return [
-            Section([pieces[at] for at in np.flatnonzero(own)], int(own.sum()), window)
+            StreamSection([pieces[at] for at in np.flatnonzero(own)], int(own.sum()), window)
             for own, window in zip(counts, pairwise([None, *cuts.tolist(), None]), strict=True)
             if own.any()
         ]
 
 
-def _timing(decoder: Decoder, section: Section) -> Timing:
+def _timing(decoder: Decoder, section: StreamSection) -> Timing:
     return Timing.of(decoder.plan, decoder.ticks(section))
 
 
-def _odd_steps_in(decoder: Decoder, plain: tuple[float, float], section: Section) -> OddSteps:
+def _odd_steps_in(decoder: Decoder, plain: tuple[float, float], section: StreamSection) -> OddSteps:
     ticks = decoder.ticks(section)
     with np.errstate(over="ignore"):
         steps = np.diff(ticks) / clock.ticks_a_second(decoder.plan.no_times)
@@ -207,7 +209,7 @@ def _rows_between(decoder: Decoder, cuts: np.ndarray, placed: PlacedPiece) -> In
     return np.bincount(np.searchsorted(cuts, decoder.ticks_of(placed), "right"), minlength=len(cuts) + 1)
 
 
-def _breaks_in(decoder: Decoder, starts: dict[int, int], section: Section) -> tuple[int, int, int]:
+def _breaks_in(decoder: Decoder, starts: dict[int, int], section: StreamSection) -> tuple[int, int, int]:
     """Where a section's first row stood before sorting, in how many places it departs from that order, and its last."""
     if section.window is None:
         return (first := starts[section.pieces[0].index]), 0, first + section.n_rows - 1

@@ -12,7 +12,7 @@ from regimes.recording.columns.sampling import sample_of
 from regimes.recording.columns.table import Table, distinct_names
 from regimes.recording.text.header import Header
 from regimes.recording.text.numbers import decimal_mark, parse_numbers
-from regimes.recording.text.parse_issues import Flaws, Tally
+from regimes.recording.text.parse_issues import ParseIssues, RowCount
 from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
 
@@ -20,7 +20,7 @@ TOTAL = re.compile(rb"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|av
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class ParsedLines:
     """Some consecutive rows of a file, parsed."""
 
     frame: pl.DataFrame
@@ -38,13 +38,13 @@ class Block:
     """The remarks that give the columns other names."""
 
     @property
-    def flaws(self) -> Flaws:
+    def issues(self) -> ParseIssues:
         data_stop = self.n_rows if self.kept is None else int(self.kept.max(initial=-1)) + 1
-        remarks, overlong, headings = map(Tally.of, (self.remarks, self.overlong, self.headings))
-        return Flaws(self.n_rows, self.frame.height, data_stop, remarks, overlong, headings, self.strays)
+        remarks, overlong, headings = map(RowCount.of, (self.remarks, self.overlong, self.headings))
+        return ParseIssues(self.n_rows, self.frame.height, data_stop, remarks, overlong, headings, self.strays)
 
 
-def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = ()) -> Block:
+def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = ()) -> ParsedLines:
     """Parse the numeric columns that are still text, and leave out the rows that hold no data."""
     parsed = cells.to_dict()
     strays: dict[str, Ints] = {}
@@ -66,10 +66,10 @@ def typed_block(cells: pl.DataFrame, header: Header, na_values: Sequence[str] = 
     counted = {name: rest for name, rows in strays.items() if len(rest := np.setdiff1d(rows, remarks))}
     found = {name: (len(rows), cells[name][int(rows[0])].strip()) for name, rows in counted.items()}
     if not len(empty) and not len(remarks):
-        return Block(frame, frame.height, strays=found)
+        return ParsedLines(frame, frame.height, strays=found)
     keep = np.ones(frame.height, dtype=bool)
     keep[empty] = keep[remarks] = False
-    return Block(
+    return ParsedLines(
         frame.filter(keep),
         frame.height,
         np.flatnonzero(keep),
@@ -124,18 +124,20 @@ def _rows_without_data(frame: pl.DataFrame, header: Header, strays: list[Ints]) 
     return rows[~worded], rows[worded & ~timed]
 
 
-def join_blocks(blocks: Sequence[Block], header: Header, first_line: int, notes: Sequence[str] = ()) -> Table:
+def join_blocks(blocks: Sequence[ParsedLines], header: Header, first_line: int, notes: Sequence[str] = ()) -> Table:
     """One table from consecutive blocks, the first of which starts at line `first_line` of the file."""
     if not blocks:
         raise RegimesError("There are no rows of data.")
     frame = pl.concat([block.frame for block in blocks], how="vertical_relaxed", rechunk=False)
-    flaws = sum((block.flaws for block in blocks), Flaws())
+    issues = sum((block.issues for block in blocks), ParseIssues())
     source_rows = None
-    if frame.height < flaws.n_rows:
+    if frame.height < issues.n_rows:
         placed = zip(np.cumsum([0, *(block.n_rows for block in blocks)]), blocks, strict=False)
         source_rows = np.concatenate(
             [start + (np.arange(block.n_rows) if block.kept is None else block.kept) for start, block in placed]
         )
     notes = (*header.notes, *notes)
-    stated = header.rate, header.began
-    return Table(frame, header.units, notes, header.index, header.named, source_rows, first_line, *stated, flaws=flaws)
+    stated = header.rate, header.start_time
+    return Table(
+        frame, header.units, notes, header.index, header.named, source_rows, first_line, *stated, issues=issues
+    )

@@ -11,10 +11,10 @@ import polars as pl
 
 from regimes.recording.columns.table import Table
 from regimes.recording.options import MAX_FIELD, Options
-from regimes.recording.text.cells import TOTAL, Block, join_blocks, typed_block
+from regimes.recording.text.cells import TOTAL, ParsedLines, join_blocks, typed_block
 from regimes.recording.text.dialect import (
     MAX_LINE,
-    Layout,
+    TextLayout,
     between,
     find_layout,
     overlong_field,
@@ -34,7 +34,7 @@ def read_delimited(file: BinaryIO, options: Options) -> Table:
     return read_lines(file, find_layout(file, options), options)
 
 
-def read_lines(file: BinaryIO, layout: Layout, options: Options, block_bytes: int | None = None) -> Table:
+def read_lines(file: BinaryIO, layout: TextLayout, options: Options, block_bytes: int | None = None) -> Table:
     """The table in the rest of `file`, whose first `layout.offset` bytes lie above the data."""
     notes = []
     if layout.encoding.startswith("cp") and not options.encoding:
@@ -51,7 +51,7 @@ def read_lines(file: BinaryIO, layout: Layout, options: Options, block_bytes: in
     return join_blocks(blocks or [parse_lines(b"", layout)], layout.header, layout.first_line, notes)
 
 
-def line_blocks(file: BinaryIO, layout: Layout, size: int | None = None) -> Iterator[bytes]:
+def line_blocks(file: BinaryIO, layout: TextLayout, size: int | None = None) -> Iterator[bytes]:
     """The rows of data in `file`, as UTF-8, in blocks that end with a row. A last line without an end comes alone."""
     rest = b""
     chunks = utf8_chunks(file, layout.encoding, size or max(BLOCK_BYTES, 8192 * len(layout.header.columns)))
@@ -68,7 +68,7 @@ def line_blocks(file: BinaryIO, layout: Layout, size: int | None = None) -> Iter
         yield rest
 
 
-def is_cut_short(lines: bytes, layout: Layout) -> bool:
+def is_cut_short(lines: bytes, layout: TextLayout) -> bool:
     """Whether this is a line without an end that lacks fields, as when a logger stops in mid-write."""
     if lines.endswith((b"\n", b"\r")) or layout.ragged or not lines.strip():
         return False
@@ -76,7 +76,7 @@ def is_cut_short(lines: bytes, layout: Layout) -> bool:
     return len(fields) <= max((at for at, column in enumerate(layout.header.columns) if column.numeric), default=0)
 
 
-def parse_lines(lines: bytes, layout: Layout) -> Block:
+def parse_lines(lines: bytes, layout: TextLayout) -> ParsedLines:
     """Whole lines of UTF-8 as typed columns."""
     if layout.bare_returns:
         lines = _with_newlines(lines)
@@ -89,7 +89,7 @@ def parse_lines(lines: bytes, layout: Layout) -> Block:
     return block
 
 
-def _parse_numbers_first(lines: bytes, layout: Layout) -> Block | None:
+def _parse_numbers_first(lines: bytes, layout: TextLayout) -> ParsedLines | None:
     """Parse straight to numbers, and read again cell by cell the few lines that leave a doubt. None if many do."""
     frame = _parse_directly(lines, layout)
     if frame is None or frame.is_empty():
@@ -107,7 +107,7 @@ def _parse_numbers_first(lines: bytes, layout: Layout) -> Block | None:
     doubtful[-8:] |= has_totals
     rows = np.flatnonzero(doubtful)
     if not len(rows):
-        return Block(frame, frame.height)
+        return ParsedLines(frame, frame.height)
     ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1
     if len(ends) != frame.height or len(rows) > frame.height / 3:
         return None
@@ -124,10 +124,12 @@ def _parse_numbers_first(lines: bytes, layout: Layout) -> Block | None:
     keep[mended] = True
     frame, kept = pl.DataFrame(columns), None if again.kept is None else np.flatnonzero(keep)
     frame = frame if kept is None else frame.filter(keep)
-    return Block(frame, len(keep), kept, again.strays, rows[again.remarks], rows[again.overlong], rows[again.headings])
+    return ParsedLines(
+        frame, len(keep), kept, again.strays, rows[again.remarks], rows[again.overlong], rows[again.headings]
+    )
 
 
-def _parse_directly(lines: bytes, layout: Layout) -> pl.DataFrame | None:
+def _parse_directly(lines: bytes, layout: TextLayout) -> pl.DataFrame | None:
     columns = layout.header.columns
     commas = any(column.decimal == "," for column in columns)
     dtypes = [(pl.Int64 if column.whole else pl.Float64) if column.numeric else pl.String for column in columns]
@@ -149,7 +151,7 @@ def _parse_directly(lines: bytes, layout: Layout) -> pl.DataFrame | None:
     return frame
 
 
-def _parse_cells(lines: bytes, layout: Layout) -> Block:
+def _parse_cells(lines: bytes, layout: TextLayout) -> ParsedLines:
     """The slow way, which takes anything: split into text cells, and parse those."""
     columns = layout.header.columns
     if b"\r" in lines:
@@ -190,7 +192,7 @@ def _check_fields(frame: pl.DataFrame) -> None:
             raise overlong_field()
 
 
-def _split(lines: bytes, layout: Layout, dtypes: Iterable[Any], **settings: Any) -> pl.DataFrame:
+def _split(lines: bytes, layout: TextLayout, dtypes: Iterable[Any], **settings: Any) -> pl.DataFrame:
     return pl.read_csv(
         lines,
         has_header=False,
@@ -202,7 +204,7 @@ def _split(lines: bytes, layout: Layout, dtypes: Iterable[Any], **settings: Any)
     )
 
 
-def _has_quoted_field(lines: bytes, layout: Layout) -> bool:
+def _has_quoted_field(lines: bytes, layout: TextLayout) -> bool:
     """A quote that opens no field, as in 5" disk, is a letter."""
     quote = layout.quote.encode()
     starts = (layout.separator.encode(), b"\n", b" ")

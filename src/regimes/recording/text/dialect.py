@@ -29,7 +29,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r|$)")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """All that is needed to parse any whole lines of a text file."""
 
     encoding: str
@@ -54,7 +54,7 @@ class Layout:
     """Whether rows leave out their last fields."""
 
 
-def find_layout(file: BinaryIO, options: Options) -> Layout:
+def find_layout(file: BinaryIO, options: Options) -> TextLayout:
     """The layout of the text in `file`, which is left at its start."""
     hole, head = 0, file.read(_HEAD_BYTES)
     while head.startswith(NUL_RUN):  # as in a log that was copied and truncated while it was written
@@ -85,7 +85,7 @@ def find_layout(file: BinaryIO, options: Options) -> Layout:
     ]
     holes = [{word for word in words if word.lower() != "nan"} for words in holes]
     above = b"".join(raw_lines[: header.start])
-    return Layout(
+    return TextLayout(
         encoding,
         separator,
         quote,

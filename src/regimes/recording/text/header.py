@@ -59,7 +59,7 @@ class Header:
     index: tuple[str, ...]
     notes: tuple[str, ...] = ()
     rate: float | None = None
-    began: datetime | None = None
+    start_time: datetime | None = None
     """With `rate`, what the lines above the table state about its times."""
 
     @property
@@ -80,9 +80,9 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
             names_row, start = start, start + 1
     above = [rows[row] for row in range(start) if row != names_row]
     rate = preamble.stated_rate(above)
-    began = preamble.stated_start(above, options.date_order) if rate or options.rate else None
+    start_time = preamble.stated_start(above, options.date_order) if rate or options.rate else None
     if stated := preamble.start_and_rate_rows(rows[start : start + 3]):
-        (began, rate), start = stated, start + 2
+        (start_time, rate), start = stated, start + 2
     # A line that lists one column may look like a header for all.
     listed_names = None if options.header_line is not None else preamble.stated_names(rows[:start], grid.width)
     if listed_names and names_row is not None and preamble.stated_names(above, grid.width) is None:
@@ -107,7 +107,7 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
     columns = grid.columns(names, units + [""] * len(names), start, usual_decimal)
     columns = tuple(replace(each, numeric=False) if each.name in options.as_text else each for each in columns)
     named = names_row is not None or listed_names is not None
-    return Header(columns, start, named, tuple(names[:1]) if index else (), tuple(notes), rate, began)
+    return Header(columns, start, named, tuple(names[:1]) if index else (), tuple(notes), rate, start_time)
 
 
 class _Grid:

@@ -9,7 +9,7 @@ from regimes.runtime.arrays import Ints
 from regimes.runtime.errors import RegimesError
 
 
-class Tally(NamedTuple):
+class RowCount(NamedTuple):
     """How many rows, and the first of them."""
 
     total: int = 0
@@ -19,29 +19,31 @@ class Tally(NamedTuple):
     def of(cls, rows: Ints) -> Self:
         return cls(len(rows), int(rows[0])) if len(rows) else cls()
 
-    def then(self, other: "Tally", start: int) -> "Tally":
-        return Tally(self.total + other.total, self.first if self.total else start + other.first)
+    def then(self, other: "RowCount", start: int) -> "RowCount":
+        return RowCount(self.total + other.total, self.first if self.total else start + other.first)
 
 
 @dataclass(frozen=True)
-class Flaws:
+class ParseIssues:
+    """The rows of some lines that were left out or could not be parsed. Those of consecutive lines add with `+`."""
+
     n_rows: int = 0
     """The rows of the file, with those that hold no data."""
     n_kept: int = 0
     data_stop: int = 0
     """The row after the last with data."""
-    remarks: Tally = field(default_factory=Tally)
-    overlong: Tally = field(default_factory=Tally)
-    headings: Tally = field(default_factory=Tally)
+    remarks: RowCount = field(default_factory=RowCount)
+    overlong: RowCount = field(default_factory=RowCount)
+    headings: RowCount = field(default_factory=RowCount)
     strays: dict[str, tuple[int, str]] = field(default_factory=dict)
     """For each numeric column with other text in it: how many cells, and the first."""
 
-    def __add__(self, later: "Flaws") -> "Flaws":
+    def __add__(self, later: "ParseIssues") -> "ParseIssues":
         strays = dict(self.strays)
         for name, (count, example) in later.strays.items():
             earlier, example = strays.get(name, (0, example))
             strays[name] = earlier + count, example
-        return Flaws(
+        return ParseIssues(
             self.n_rows + later.n_rows,
             self.n_kept + later.n_kept,
             self.n_rows + later.data_stop if later.n_kept else self.data_stop,
@@ -52,7 +54,7 @@ class Flaws:
         )
 
     def notes(self, first_line: int, width: int, timed: bool = True) -> list[str]:
-        """Notes on a whole table, whose first row is on `first_line`. Flaws that would spoil it are refused."""
+        """Notes on a whole table, whose first row is on `first_line`. Issues that would spoil it are refused."""
         if self.headings.total and self.data_stop > self.headings.first:
             line = self.headings.first + first_line
             raise RegimesError(

@@ -9,7 +9,7 @@ import polars as pl
 from regimes.recording.columns.sampling import sample_of
 from regimes.recording.lengths import UNIT_OF
 from regimes.recording.options import SECONDS_IN, option
-from regimes.recording.time.time_spec import TimeSpec, words_in
+from regimes.recording.time.time_spec import EXCEL_DAYS, TimeSpec, words_in
 from regimes.runtime.arrays import Floats
 from regimes.runtime.errors import RegimesError
 
@@ -24,7 +24,6 @@ _TIME_WORDS = {
 _SECOND_AND_FINER = ("s", "ms", "us", "ns")
 _EPOCH_SECONDS = (6.3e8, 4.1e9)  # 1990 to 2100
 _DOTNET_TICKS = (6.3e17, 6.5e17)  # tenths of microseconds from the year 1: 1997 to 2060
-_EXCEL_DAYS = (2e4, 7e4)
 _YEAR = 366 * 86400
 _LOGGING_SECONDS = (60, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
 LONGEST_PLAIN_STEP = 1.5
@@ -114,7 +113,7 @@ def with_unit(spec: TimeSpec, column: pl.Series, label: str, given: str | None, 
     step = usual_step(column)
     if epoch and (epoch != "s" or not _EPOCH_WORDS.isdisjoint(words) or not _could_be_uptime(column, middle, step)):
         return replace(spec, unit=epoch, epoch=True)
-    if _EXCEL_DAYS[0] < middle < _EXCEL_DAYS[1] and (not DATE_WORDS.isdisjoint(words) or _counts_days(column)):
+    if EXCEL_DAYS[0] < middle < EXCEL_DAYS[1] and (not DATE_WORDS.isdisjoint(words) or _counts_days(column)):
         return replace(spec, unit="d", epoch=True, notes=(f"{column.name} is taken as a spreadsheet's dates.",))
     # A device's own clock has run for under a year, and does not tick a thousand times a second or once a week.
     fits = [unit for unit in _SECOND_AND_FINER if LONGEST_PLAIN_STEP / 1e3 < step * SECONDS_IN[unit] <= 86400]

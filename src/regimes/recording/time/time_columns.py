@@ -29,6 +29,7 @@ from regimes.recording.time.numeric_clocks import (
 from regimes.recording.time.patterns import parse_pattern
 from regimes.recording.time.stamps import settle_date_order
 from regimes.recording.time.time_spec import (
+    EXCEL_DAYS,
     TimeSpec,
     as_dates,
     holds_dates,
@@ -39,8 +40,6 @@ from regimes.recording.time.time_spec import (
 )
 from regimes.recording.time.zones import zone_in_cells, zone_in_name
 from regimes.runtime.errors import RegimesError
-
-__all__ = ["find_time", "is_numeric_clock", "keeps_direction", "names_time", "spells_time", "tells_time"]
 
 
 def find_time(table: Table, options: Options) -> TimeSpec | None:
@@ -111,6 +110,14 @@ def _is_compact_date(column: pl.Series) -> bool:
     return len(digits) > 0 and digits.str.contains(pattern).all() and (daily or len(digits[0]) > 8)
 
 
+def _is_serial_date(column: pl.Series) -> bool:
+    """Whether numbers named as a date are a spreadsheet's whole days, such as 45372."""
+    if not column.dtype.is_numeric() or DATE_WORDS.isdisjoint(words_in(column.name)):
+        return False
+    days = sample_of(column).cast(pl.Float64)
+    return bool((days.is_between(*EXCEL_DAYS) & (days % 1 == 0)).all())
+
+
 def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     """The columns that could be the clock, the likeliest first."""
     columns = sorted(table.frame.get_columns(), key=lambda column: column.name not in table.index)
@@ -118,6 +125,7 @@ def _candidates(table: Table) -> Iterator[tuple[str, ...]]:
     # A pace or a lap time is spelled like a time of day, but goes up and down.
     times = [column for column in columns if holds_times_of_day(column)]
     times = [column for column in times if names_only_time(column.name) or keeps_direction(column)]
+    dates += [column for column in columns if times and _is_serial_date(column)]
     for date in dates:
         # A number beside a date that has one row is a measurement, such as hours of sleep.
         hours = [each for each in columns if holds(each, "hour") or holds(each, "hhmm")]
@@ -192,9 +200,9 @@ def _specify(table: Table, columns: tuple[str, ...], options: Options) -> TimeSp
         return replace(spec, parts=USUAL_PARTS[: len(columns)])
     if len(columns) == 2 and holds(frame[columns[1]], "hhmm"):
         spec = replace(spec, unit="hhmm")
-    if len(columns) == 2 and not (holds_dates(first) or _is_compact_date(first)):
+    if len(columns) == 2 and not (holds_dates(first) or _is_compact_date(first) or _is_serial_date(first)):
         raise RegimesError(f"Two columns for {option('time')} are a date and a time of day, but neither holds dates.")
-    if _is_compact_date(first) and not options.time_unit:
+    if (_is_compact_date(first) and not options.time_unit) or (len(columns) == 2 and first.dtype.is_numeric()):
         return spec
     if holds_times_of_day(first):
         cycle = seconds_of_day(first.head(100_000), options.time_unit)[1]

@@ -16,6 +16,8 @@ from regimes.recording.time.patterns import parse_pattern
 from regimes.recording.time.stamps import is_stamp, is_time_of_day, parse_stamps, parse_times_of_day
 from regimes.recording.time.wraps import in_zone, unwrapped
 
+EXCEL_DAYS = (2e4, 7e4)
+"""The range of a spreadsheet's serial dates, from 1954 to 2091."""
 _DOTNET_TICKS_OF_1970 = 621_355_968 * 10**9
 _EXCEL_DAY_OF_1970 = 25569
 
@@ -82,8 +84,10 @@ def holds_times_of_day(column: pl.Series) -> bool:
 
 
 def as_dates(column: pl.Series, date_order: str | None) -> pl.Series:
-    """Datetimes from text, from dates, or from digits such as 20240331."""
+    """Datetimes from text, from dates, from digits such as 20240331, or from a spreadsheet's days."""
     if column.dtype.is_numeric():
+        if (column < EXCEL_DAYS[1]).all():
+            return _from_numbers(column, "d", epoch=True)
         digits = column.cast(pl.Int64, strict=False).cast(pl.String).str.pad_end(14, "0")
         return digits.str.to_datetime("%Y%m%d%H%M%S", strict=False)
     if column.dtype == pl.String:

@@ -10,7 +10,7 @@ from regimes.recording.columns.table import Table, distinct_names, resolve_names
 from regimes.recording.formats.series import columns_of, series_of, table_of
 from regimes.recording.formats.variables.details import Array, Details, is_datenum, stamps_of_datenums
 from regimes.recording.options import Options, check_width, option
-from regimes.recording.time.time_columns import is_numeric_clock
+from regimes.recording.time.numeric_clocks import is_numeric_clock
 from regimes.runtime.errors import RegimesError
 
 
