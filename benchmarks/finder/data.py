@@ -7,17 +7,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-BEST_PEER_AND_GOAL = {
-    "mocap": (0.79, 0.87),
-    "mocap_full": (0.62, 0.85),
-    "actrectut": (0.80, 0.87),
-    "hapt": (0.52, 0.78),
-    "sleep": (0.48, 0.55),
-    "occupancy": (0.43, 0.55),
-    "skab": (0.62, 0.65),
-    "tssb": (0.75, 0.78),
-    "utsa": (0.83, 0.85),
+BODIES_AND_SIGNALS = {
+    "mocap": 0.79,
+    "mocap_full": 0.62,
+    "actrectut": 0.80,
+    "hapt": 0.52,
+    "sleep": 0.48,
+    "occupancy": 0.43,
+    "skab": 0.62,
+    "tssb": 0.75,
+    "utsa": 0.83,
 }
+PLANTS_AND_WELLS = {
+    "chest": 0.40,
+    "cmapss": 1.00,
+    "facies": 0.26,
+    "genesis": 0.51,
+    "gesture": 0.24,
+    "steel": 0.30,
+    "tep": 0.09,
+}
+BEST_PEER = BODIES_AND_SIGNALS | PLANTS_AND_WELLS
 
 
 class Series(NamedTuple):
@@ -35,7 +45,7 @@ def is_left_out(peer: str, series: Series) -> bool:
 
 
 def labelled(data: Path) -> Iterator[Series]:
-    for collection in BEST_PEER_AND_GOAL:
+    for collection in BEST_PEER:
         for place, path in enumerate(sorted((data / "labelled" / collection).glob("*.npz"))):
             with np.load(path) as stored:
                 yield Series(

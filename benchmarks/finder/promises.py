@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 import regimes
-from benchmarks.finder.corpus import Array, wander
+from benchmarks.finder.corpus.draws import Array, wander
 from benchmarks.timing import show
 from regimes.metrics import ari
 from regimes.simulate import Planted, planted

@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from benchmarks.finder.corpus import Array
+from benchmarks.finder.corpus.draws import Array
 from benchmarks.timing import best_seconds, equal_threads, processor_clock, show
 from regimes import RegimeFinder
 

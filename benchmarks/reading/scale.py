@@ -97,7 +97,7 @@ def fit(path: Path, how: str, relabel: bool = False) -> dict[str, Any]:
     opened = clock()
     model = regimes.RegimeFinder().fit(recording)
     run = {"open": opened - started, "fit": clock() - opened, "peak": peak_bytes()}
-    encoder = model.fitted_.rule.lens.encoder
+    encoder = model.fitted_.readings[0].model.encoder
     run["summary"] = block_sums(recording, np.array([0, 1000]), encoder, encoder.history, encoder.ahead).nbytes
     if relabel:
         run["label"] = best_seconds(lambda: model.predict(recording), 1, False, clock)

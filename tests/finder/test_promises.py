@@ -60,18 +60,18 @@ def test_nothing_is_left_to_chance(session):
 
 @pytest.mark.parametrize("hole", [np.s_[900, 1], np.s_[1850:2350, 0], np.s_[1850:2350]], ids=str)
 def test_missing_values_move_no_boundary_elsewhere(session, hole):
-    values, model = session
+    values, _ = session
     holed = values.copy()
     holed[hole] = np.nan
     found = boundaries(holed)
-    assert_near(found[(found < 1840) | (found > 2360)], boundaries(values), model.fitted_.rule.lens.block)
+    assert_near(found[(found < 1840) | (found > 2360)], boundaries(values), 4)
 
 
 @pytest.mark.parametrize("extra", ["constant", "noise"])
 def test_idle_channels_move_no_boundary(session, extra):
-    values, model = session
+    values, _ = session
     idle = np.ones((len(values), 1)) if extra == "constant" else np.random.default_rng(5).normal(size=(len(values), 8))
-    assert_near(boundaries(np.c_[values, idle]), boundaries(values), model.fitted_.rule.lens.block)
+    assert_near(boundaries(np.c_[values, idle]), boundaries(values), 4)
 
 
 def test_a_third_of_the_values_missing_at_random(session):

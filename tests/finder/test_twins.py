@@ -11,13 +11,10 @@ from regimes import Recording
 from regimes.engine.passes import block_sums
 from regimes.engine.scaling import FAR_SCORE, RankScaling
 from regimes.finder.candidates.partition import best_edges, nested_groups
-from regimes.finder.choice import MEASURES, fitted_judge
 from regimes.finder.features.calibration import encoder_for, sample_of
 from regimes.finder.features.holes import fill_holes
 from regimes.finder.features.moments import slopes_and_bends
 from regimes.finder.features.smoothing import Smoother, points_of
-from regimes.finder.rule import SWITCH
-from regimes.finder.states.decoding import cheapest_path
 from regimes.metrics import ari
 
 pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
@@ -94,14 +91,6 @@ def test_wards_tree(seed):
         assert ari(fcluster(tree, count, "maxclust"), groups.repeat(weights)) == 1
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_cheapest_path(seed):
-    costs = np.float32(np.random.default_rng(seed).exponential(SWITCH, (7, 3)))
-    paths = np.array(list(product(range(3), repeat=7)))
-    totals = costs[np.arange(7), paths].sum(1) + SWITCH * np.count_nonzero(np.diff(paths), axis=1)
-    np.testing.assert_array_equal(cheapest_path(costs) % 3, paths[totals.argmin()])
-
-
 def test_points_are_weighted_means_of_the_blocks_around_them():
     blocks, weights = np.float32(holed(2, (64, 3))), np.exp(-0.5 * ((np.arange(20) - 9.5) / 3.2) ** 2)
     for point in range(2, 14):
@@ -121,7 +110,3 @@ def test_a_hole_is_filled_with_the_mirror_of_its_sides():
     means = np.float32([1, 2, 3, np.nan, np.nan, np.nan, np.nan, 7, 8, 9])[:, None].copy()
     fill_holes(means)
     assert means[:, 0].tolist() == [1, 2, 3, 3, 2, 8, 7, 7, 8, 9]
-
-
-def test_the_judge_was_fitted_to_these_measures():
-    assert len(fitted_judge().linear) == len(fitted_judge().hidden) == len(MEASURES)

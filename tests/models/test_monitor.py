@@ -114,7 +114,8 @@ def test_a_tables_own_clock_shows_its_pauses(model, ride, size):
 def test_coarse_stamps_are_no_pauses(model, ride):
     table, _ = ride((1, 0), seed=3)
     events = followed(model.monitor(), table, 7, table["time (s)"].floor())
-    assert [event.row for event in events] == [0, 600]
+    assert [event.row for event in events] == [event.row for event in followed(model.monitor(), table, 7)]
+    assert [event.row for event in events] == pytest.approx([0, 600], abs=5)
 
 
 def test_other_channels_and_rates_are_refused(model, ride):

@@ -17,6 +17,7 @@ from regimes.runtime.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from regimes.alarms.watcher import Watcher
+    from regimes.live.abnormal_rows import AbnormalRowsWatcher
 
 _VALUES_AT_A_TIME = 1 << 18
 
@@ -86,21 +87,37 @@ class Monitor(ABC):
 class RegimeMonitor(Monitor):
     """Reports the start of each episode, and of each run of unassigned rows."""
 
-    def __init__(self, fitted: Outline, tracker: Tracker, naming: Naming) -> None:
-        super().__init__(fitted, tracker.delay, tracker.delay + 1)
-        self._tracker, self._naming = tracker, naming
+    def __init__(
+        self, fitted: Outline, tracker: Tracker, naming: Naming, watcher: "AbnormalRowsWatcher | None" = None
+    ) -> None:
+        super().__init__(fitted, tracker.delay, tracker.delay + 1 + (watcher.reach if watcher else 0))
+        self._tracker, self._naming, self._watcher = tracker, naming, watcher
+        self._abnormal: list[tuple[int, Event]] = []
         self._stretch_start = 0
         self._label: int | None = None
 
     def _push(self, values: Floats) -> list[Event]:
-        return self._changes(self._tracker.push(values))
+        settled = self._tracker.push(values)
+        self._abnormal += self._watcher.push(values) if self._watcher else []
+        # A label is sure to be out `delay` rows on. Waiting that long keeps the order, however the rows are cut.
+        return self._in_order(self._changes(settled), self.n_rows + len(values) - self.delay)
 
     def _end_stretch(self) -> list[Event]:
         if self.n_rows == self._stretch_start:
             return []
-        events = self._changes(self._tracker.flush())
+        self._abnormal += self._watcher.flush() if self._watcher else []
+        events = self._in_order(self._changes(self._tracker.flush()), self.n_rows + 1)
         self._stretch_start, self._label = self.n_rows, None
         return events
+
+    def _in_order(self, changes: list[Event], settled: int) -> list[Event]:
+        """`changes`, and the abnormal rows that were certain before the last of them or before row `settled`."""
+        if not self._abnormal:
+            return changes
+        due = max(settled, changes[-1].row if changes else 0)
+        ready = [(event.row, event) for event in changes] + [each for each in self._abnormal if each[0] < due]
+        self._abnormal = [each for each in self._abnormal if each[0] >= due]
+        return [event for _, event in sorted(ready, key=lambda each: each[0])]
 
     def _changes(self, settled: Settled) -> list[Event]:
         if not len(settled.labels):

@@ -36,6 +36,7 @@ from regimes.runtime.errors import RegimesError
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from regimes.live.abnormal_rows import AbnormalRowsWatcher
     from regimes.live.monitor import Monitor
     from regimes.live.tracking import Tracker
 
@@ -263,6 +264,10 @@ class PredictingModel(Saved, RegimeModel):
     def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
         """The regimes' shares of each block between `edges`; NaN where a block fits none."""
 
+    def _abnormal_rows_watcher(self) -> "AbnormalRowsWatcher | None":
+        """What reports spikes, outages and frozen channels in live rows, if the method knows of those."""
+        return None
+
     @property
     def _fitted_ranges(self) -> Floats | None:
         """The lowest and the highest value of each channel among the rows that were sampled for the fit."""
@@ -331,7 +336,7 @@ class PredictingModel(Saved, RegimeModel):
         """Labels for a live stream: its `update(rows)` returns the events that those rows settle."""
         from regimes.live.monitor import RegimeMonitor
 
-        return RegimeMonitor(self._outline, self._unedited._tracker(), self.naming_)
+        return RegimeMonitor(self._outline, self._unedited._tracker(), self.naming_, self._abnormal_rows_watcher())
 
     def _applied(self, recordings: list[Recording]) -> Finding:
         finding = self.naming_.applied(self._unedited._label(recordings))

@@ -3,11 +3,12 @@
 from typing import Self
 
 import numpy as np
+from msgspec.structs import asdict
 
 from regimes.persistence.format_1 import OldRecord
 from regimes.persistence.recordings import RecordingRecord
 from regimes.persistence.records import Record, require, require_shapes, require_within
-from regimes.results.finding import Finding
+from regimes.results.finding import Alternative, BriefEvent, Finding
 from regimes.results.naming import Naming
 from regimes.results.regime import Episodes, Regime, Trait
 from regimes.results.segmentation import ScoreCurve, Segmentation
@@ -100,6 +101,23 @@ class SegmentationRecord(Record):
         return Segmentation(self.boundaries, self.strengths, curves)
 
 
+class EventRecord(Record):
+    kind: str
+    start: int
+    stop: int
+    recording: int
+    channels: tuple[str, ...]
+    size: float | None
+    value: float | None
+
+
+class AlternativeRecord(Record):
+    n_regimes: int
+    n_episodes: int
+    typical_rows: int
+    confidence: float
+
+
 class FindingRecord(Record):
     """The regimes as the method found them, before the user's names and merges."""
 
@@ -108,6 +126,8 @@ class FindingRecord(Record):
     regimes: tuple[RegimeRecord, ...]
     segmentations: tuple[SegmentationRecord, ...]
     notes: tuple[str, ...]
+    events: tuple[EventRecord, ...] = ()
+    alternatives: tuple[AlternativeRecord, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.recordings and len(self.segmentations) in (0, len(self.recordings)), "a recording is missing")
@@ -116,6 +136,9 @@ class FindingRecord(Record):
             require_within("an episode's recording", regime.episodes.recordings, 0, len(lengths))
             require((regime.episodes.stops <= lengths[regime.episodes.recordings]).all(), "an episode is out of range")
             require({each.channel for each in regime.channels} <= channels, "a regime has an unknown channel")
+        for event in self.events:
+            require_within("an event's recording", event.recording, 0, len(lengths))
+            require(0 <= event.start < event.stop <= lengths[event.recording], "an event is out of range")
         for segmentation, length in zip(self.segmentations, lengths, strict=False):
             require((np.diff(np.r_[0, segmentation.boundaries, length]) > 0).all(), "a boundary is out of place")
 
@@ -127,6 +150,8 @@ class FindingRecord(Record):
             tuple(map(RegimeRecord.of, finding.regimes)),
             tuple(map(SegmentationRecord.of, finding.segmentations)),
             finding.notes,
+            tuple(EventRecord(**vars(each)) for each in finding.events),
+            tuple(AlternativeRecord(**vars(each)) for each in finding.alternatives),
         )
 
     @classmethod
@@ -146,6 +171,8 @@ class FindingRecord(Record):
             tuple(each.restored() for each in self.recordings),
             tuple(each.restored() for each in self.segmentations),
             self.notes,
+            tuple(BriefEvent(**asdict(each)) for each in self.events),
+            tuple(Alternative(**asdict(each)) for each in self.alternatives),
         )
 
 

@@ -26,6 +26,8 @@ def finding_document(finding: Finding) -> dict[str, Any]:
         "channels": finding.outlines[0].channels,
         **({"recordings": recordings, "time_spent": _records(time_spent_table(finding))} if several else recordings[0]),
         "regimes": [_regime(*pair, several) for pair in zip(finding.regimes, shares(finding), strict=True)],
+        "events": [asdict(event) for event in finding.events],
+        "alternatives": [asdict(each) for each in finding.alternatives],
         "notes": [*(note for outline in finding.outlines for note in outline.notes), *finding.notes],
     }
 

@@ -15,6 +15,7 @@ from regimes.presentation.drift_tables import alarms_table, sources_table, weigh
 from regimes.presentation.tables import (
     channels_table,
     episodes_table,
+    events_table,
     recording_title,
     scores_table,
     segments_table,
@@ -38,6 +39,7 @@ def finding_tables(finding: Finding, recordings: Sequence[Recording]) -> dict[st
     """The names of the files, each with the function that makes its table and writes it."""
     files: dict[str, Writer] = {
         "episodes.csv": lambda path: write_table(episodes_table(finding), path),
+        **({"events.csv": lambda path: write_table(events_table(finding), path)} if finding.method == "auto" else {}),
         "channels.csv": lambda path: write_table(channels_table(finding), path),
         "time_spent.csv": lambda path: write_table(time_spent_table(finding), path),
         "power.csv": lambda path: write_table(power_table(finding, recordings), path),

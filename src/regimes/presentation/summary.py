@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 import polars as pl
 
 from regimes.presentation.breakdowns.set_aside import set_aside_table, telling_values
-from regimes.presentation.tables import episodes_table, shares, time_spent_table
+from regimes.presentation.tables import episodes_table, events_table, shares, time_spent_table
 from regimes.recording import Recording
-from regimes.results.finding import UNASSIGNED, Finding
+from regimes.results.finding import UNASSIGNED, Alternative, Finding
 from regimes.results.regime import Regime
 
 _LISTED = 6
@@ -59,9 +60,30 @@ def summary_lines(finding: Finding, recordings: Sequence[Recording] = ()) -> Ite
         for column, words in telling.get(regime.id, [])[:3]:
             yield f"  {regime.title} is {words}, by the column {column}"
         yield from (f"  {line}" for line in span_lines(episodes.filter(regime=regime.id), _LISTED))
+    if finding.events:
+        yield ""
+        yield from event_lines(finding)
+    if finding.alternatives:
+        yield ""
+        yield f"Other readings: {'; '.join(map(alternative_words, finding.alternatives))}."
     if len(finding.outlines) > 1 and finding.regimes:
         yield ""
         yield from time_spent_lines(finding)
+
+
+def event_lines(finding: Finding) -> Iterator[str]:
+    """How many events there are, and the first few."""
+    yield f"{counted(len(finding.events), 'event')}:"
+    events = events_table(finding)
+    for line, event in zip_longest(span_lines(events, _LISTED), events.head(_LISTED).iter_rows(named=True)):
+        size = f", {event['size']:,.0f} sd" if event and (event["size"] or 0) >= 3 else ""
+        yield f"  {line}  {event['kind']} in {event['channels']}{size}" if event else f"  {line}"
+
+
+def alternative_words(alternative: Alternative) -> str:
+    """Such as "5 regimes in 40 episodes (--n-regimes 5)"."""
+    regimes, episodes = counted(alternative.n_regimes, "regime"), counted(alternative.n_episodes, "episode")
+    return f"{regimes} in {episodes} (--n-regimes {alternative.n_regimes})"
 
 
 def regime_lines(finding: Finding) -> Iterator[str]:

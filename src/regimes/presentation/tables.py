@@ -26,6 +26,14 @@ def _episodes_of(regime: Regime) -> pl.DataFrame:
     return table.select("recording", "regime", "name", "start", "stop", "confidence")
 
 
+def events_table(finding: Finding) -> pl.DataFrame:
+    """A row for each spike, outage, frozen channel or value out of range, in time order."""
+    schema = {"recording": pl.Int64, "kind": pl.String, "start": pl.Int64, "stop": pl.Int64}
+    schema |= {"channels": pl.String, "size": pl.Float64, "value": pl.Float64}
+    rows = [(e.recording, e.kind, e.start, e.stop, ", ".join(e.channels), e.size, e.value) for e in finding.events]
+    return spans_table(pl.DataFrame(rows, schema, orient="row"), finding.outlines)
+
+
 def segments_table(finding: Finding) -> pl.DataFrame:
     """A row for each segment, with the strength of the boundary that starts it."""
     segments = [

@@ -35,6 +35,19 @@ class UnknownBehaviour(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AbnormalRows(Event):
+    """A brief event has begun in a channel. The regime stays as it was, unless another event says otherwise."""
+
+    kind: ClassVar[str] = "event"
+    what: str
+    """One of "spike", "out of range", "frozen" and "outage"."""
+    channels: tuple[str, ...]
+    size: float | None
+    """How far its first row lies from the channel's usual level, in standard deviations."""
+    value: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class DriftAlarm(Event):
     """The rows have left the behaviour of the reference period. The fields are `Alarm`'s, with `row` for `began`."""
 

@@ -66,8 +66,8 @@ def _live_channels(survey: ScaleSurvey) -> Ints:
 
 
 def _of_tree(survey: ScaleSurvey, tree: Tree, channels: Ints) -> Biclusters | None:
-    step = tree.level.step
-    edges = np.minimum(tree.edges * step, len(survey.kept))
+    step = tree.scale.step
+    edges = np.minimum(tree.edges * step, len(survey.filled))
     lengths = np.diff(edges)
     long = np.flatnonzero(lengths >= max(_FEWEST_POINTS * step, _FEWEST_BLOCKS))
     if len(long) < _FEWEST_SEGMENTS or lengths[long].sum() < 0.7 * lengths.sum():

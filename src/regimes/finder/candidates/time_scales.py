@@ -7,7 +7,7 @@ import numpy as np
 from regimes.finder.features.smoothing import points_of
 from regimes.runtime.arrays import Floats, Ints
 
-LEVEL_MEASURES = ("points", "step", "noise", "slow_share", "noise_directions", "directions")
+SCALE_MEASURES = ("points", "step", "noise", "slow_share", "noise_directions", "directions")
 _LAG = 3
 """Steps after which two windows share next to no rows."""
 _DIRECTIONS = 24
@@ -31,7 +31,7 @@ class TimeScale:
     steadiness: Floats
     """For each feature, 1, or less if its channel drifts."""
     measures: Floats
-    """The `LEVEL_MEASURES`, as logarithms."""
+    """The `SCALE_MEASURES`, as logarithms."""
 
 
 def steps_for(n_blocks: int) -> list[int]:
@@ -39,7 +39,7 @@ def steps_for(n_blocks: int) -> list[int]:
     return [1 << power for power in reversed(range(max(n_blocks // _FEWEST_POINTS, 1).bit_length()))]
 
 
-def level_of(blocks: Floats, features: Floats, starts: Ints, step: int) -> TimeScale:
+def time_scale_of(blocks: Floats, features: Floats, starts: Ints, step: int) -> TimeScale:
     """`blocks` holds centred features, and `features` their points, which are changed in place.
 
     The features of each channel or pair begin at one of `starts`.

@@ -1,4 +1,4 @@
-"""One level's tree of segments, and measures of how real each of its splits is."""
+"""One scale's tree of segments, and measures of how real each of its splits is."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from regimes.finder.candidates.time_scales import TimeScale, changes_of
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
-MOST_REGIMES = 24
+MOST_GROUPS = 24
 SPLIT_MEASURES = (
     # How much of the recording it concerns.
     *("share of the scatter", "share of the time"),
@@ -25,7 +25,7 @@ SPLIT_MEASURES = (
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    level: TimeScale
+    scale: TimeScale
     edges: Ints
     """Of the segments, in points."""
     groups: Ints
@@ -38,13 +38,13 @@ class Tree:
     """For each cut, the logarithm of the scatter that it leaves, over the total and over the noise."""
 
 
-def tree_of(level: TimeScale, starts: Ints, of_values: Bools) -> Tree:
-    points = level.points
+def tree_of(scale: TimeScale, starts: Ints, of_values: Bools) -> Tree:
+    points = scale.points
     total = float((points**2).sum()) + 1e-12
     noise = max(float(np.median((changes_of(points) ** 2).sum(1))) / 2, 1e-4 * total / len(points))
     edges = without_blurs(points, best_edges(points, max(5 * noise, total / max(1000, 2 * len(points)))))
     means, lengths = segment_means(points, edges), np.diff(edges)
-    groups = nested_groups(means, lengths, MOST_REGIMES + 1)
+    groups = nested_groups(means, lengths, MOST_GROUPS + 1)
     # Splits × (the side that keeps its number, the new one) × segments.
     parents = np.where(groups[1:] == np.arange(1, len(groups))[:, None], groups[:-1], 0).max(1, keepdims=True)
     members = np.stack([groups[1:] == parents, groups[1:] != groups[:-1]], axis=1)
@@ -60,24 +60,24 @@ def tree_of(level: TimeScale, starts: Ints, of_values: Bools) -> Tree:
         np.log(gains / total + 1e-5),
         np.log(masses.min(1) / len(points)),
         _along_lines(lines, edges, sides, masses),
-        _more_closely(across @ level.finer.T / squares, min(level.step, 4), edges, sides),
-        _in_features(np.float32(across) @ level.loadings, level, starts, of_values),
+        _more_closely(across @ scale.finer.T / squares, min(scale.step, 4), edges, sides),
+        _in_features(np.float32(across) @ scale.loadings, scale, starts, of_values),
     ]
     entropies = -(masses * np.log(masses / masses.sum(1, keepdims=True))).sum(1) / len(points)
     left = np.maximum(total - np.cumsum(np.r_[0, gains]), 1e-3 * total)
     unexplained = np.log(np.c_[left / total, left / len(points) / noise])
-    return Tree(level, edges, groups, np.column_stack(measures), entropies, unexplained)
+    return Tree(scale, edges, groups, np.column_stack(measures), entropies, unexplained)
 
 
-def _in_features(changes: Floats, level: TimeScale, starts: Ints, of_values: Bools) -> Floats:
+def _in_features(changes: Floats, scale: TimeScale, starts: Ints, of_values: Bools) -> Floats:
     squares = changes**2 + 1e-12
-    weighted = squares * level.weights**2
+    weighted = squares * scale.weights**2
     shares = weighted / weighted.sum(1, keepdims=True)
     return np.column_stack(
         [
             np.log(np.add.reduceat(squares, starts, axis=1).max(1) + 1e-4),
             np.log(np.minimum(1 / (np.add.reduceat(shares, starts, axis=1) ** 2).sum(1), 12)),
-            shares @ np.log(level.steadiness),
+            shares @ np.log(scale.steadiness),
             shares @ of_values,
             0.5 * np.log(np.clip(weighted.max(1), 0.1, 1e4)),
         ]
@@ -141,7 +141,7 @@ def _along_lines(lines: Floats, edges: Ints, all_sides: Ints, masses: Ints) -> F
 
 @kernel
 def _more_closely(lines: Floats, ratio: int, edges: Ints, all_sides: Ints) -> Floats:
-    """The jump and the noise on lines that have `ratio` points for each of the level's."""
+    """The jump and the noise on lines that have `ratio` points for each of the scale's."""
     measures = np.zeros((len(lines), 3))
     for split in range(len(lines)):
         line, sides = lines[split], all_sides[split]

@@ -7,7 +7,7 @@ import numpy as np
 from regimes.engine.passes import CHUNK_VALUES, Chunk, map_runs
 from regimes.engine.rows import Rows
 from regimes.finder.features.moments import FeatureLayout
-from regimes.finder.rule import Rule
+from regimes.finder.states.model import StateModel
 from regimes.finder.states.runs import Runs
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
@@ -21,23 +21,23 @@ _IDLE = np.float32(0.02)
 _MOST_VALUES = 1 << 22
 
 
-def placed(recording: Rows, rule: Rule, runs: Runs, reach: int, shortest: int, wanted: Bools) -> Runs:
-    """Move the `wanted` runs' starts by up to `reach` rows. No run that has `shortest` rows is left with fewer."""
-    inner = np.flatnonzero(wanted & ~runs.fresh)
-    if not len(inner):
+def placed(recording: Rows, model: StateModel, runs: Runs) -> Runs:
+    """Move each run's start to the row, within what the model's points could blur."""
+    inner = np.flatnonzero(~runs.fresh)
+    if not len(inner) or not (model.smooths or model.block > 1):
         return runs
-    reach = min(reach, _MOST_VALUES // len(recording.channels))
-    room = np.minimum((runs.lengths - np.where(runs.lengths >= shortest, shortest, 1)) // 2, reach)
+    reach = min(2 * model.point_rows + model.encoder.history, _MOST_VALUES // len(recording.channels))
+    room = np.minimum((runs.lengths - 1) // 2, reach)
     # A window includes the last row that stays before the boundary, and the first that stays after it.
     lows, highs = runs.starts[inner] - room[inner - 1] - 1, runs.starts[inner] + room[inner] + 1
     sides = np.column_stack([runs.labels[inner - 1], runs.labels[inner]])
     span = max(CHUNK_VALUES // len(recording.channels), 1)
-    most = max(_MOST_VALUES // (4 * _PARTS * rule.lens.weights.size), 1)
+    most = max(_MOST_VALUES // (4 * _PARTS * model.centres.shape[1]), 1)
     firsts = np.flatnonzero(np.diff(lows // span, prepend=-1) | (np.arange(len(lows)) % most == 0))
     batches = [
         np.array([lows[first], highs[stop - 1]]) for first, stop in zip(firsts, [*firsts[1:], len(lows)], strict=True)
     ]
-    encoder, job = rule.lens.encoder, _Placing(rule, lows, highs, sides)
+    encoder, job = model.encoder, _Placing(model, lows, highs, sides)
     found = np.concatenate(
         list(map_runs(recording, batches, job, encoder.history, "Placing boundaries", encoder.ahead))
     )
@@ -49,14 +49,14 @@ def placed(recording: Rows, rule: Rule, runs: Runs, reach: int, shortest: int, w
 def strengths_of(changes: Floats, layout: FeatureLayout) -> Floats:
     """From 0 to 1, for changes × features. Low moments count most, so that it rises with the size of a step."""
     of_values = np.where((layout.moments >= 1) & (layout.moments <= 8), 1 / np.maximum(layout.moments, 1) ** 2, 0)
-    weights = np.where(layout.views < 0, of_values, 0.25 / (1 + layout.views.max()))
+    weights = np.where(layout.views < 0, of_values, 0.25 / max(1 + layout.views.max(), 1))
     size = np.sqrt(np.nan_to_num(changes) ** 2 @ weights)
     return np.asarray(size / (size + 1))
 
 
 @dataclass(frozen=True, eq=False)
 class _Placing:
-    rule: Rule
+    model: StateModel
     lows: Ints
     highs: Ints
     sides: Ints
@@ -70,11 +70,11 @@ class _Placing:
         while (parts := -(-(highs - lows) // _PARTS)).max() > 1:
             lows, highs = np.maximum(lows, rows - 2 * parts), np.minimum(highs, rows + 2 * parts)
             rows = self._cut(values, chunk, lows, highs, self.sides[own])[0]
-        return np.column_stack([rows + chunk.start, strengths_of(changes, self.rule.lens.encoder.layout)])
+        return np.column_stack([rows + chunk.start, strengths_of(changes, self.model.encoder.layout)])
 
     def _cut(self, values: Floats, chunk: Chunk, lows: Ints, highs: Ints, sides: Ints) -> tuple[Ints, Floats]:
         """All windows are encoded in one call, laid end to end with gaps between them."""
-        lens, encoder = self.rule.lens, self.rule.lens.encoder
+        model, encoder = self.model, self.model.encoder
         stretches = np.r_[0, chunk.gaps, len(values)]
         stretch = np.searchsorted(stretches, lows, side="right")
         begins = np.maximum(lows - encoder.history, stretches[stretch - 1])
@@ -87,16 +87,16 @@ class _Placing:
         means = encoder.layout.means(totals).reshape(len(lows), _PARTS + 1, -1)[:, :_PARTS]
         sizes = np.diff(edges).astype(np.float32)
         absent = np.isnan(means[:, :, encoder.layout.starts[: encoder.n_channels]]).all(2)
-        centres = self.rule.profiles.centres[sides]
-        lines = np.float32(self.rule.places[sides[:, 0]] - self.rule.places[sides[:, 1]]) @ lens.projection
-        known = (sides.min(1) >= 0) & (len(lens.projection) > 0)
-        copied = np.isin(encoder.layout.groups, encoder.copies)
+        centres = model.centres[sides].astype(np.float32)
+        lines = np.ascontiguousarray(model.discriminants(*sides.T), np.float32)
+        known = (sides.min(1) >= 0) & (model.background is None)
+        matters = np.isin(encoder.layout.groups, model.projection.groups)
         # Views blur a boundary over their width, so where the values alone tell the sides apart, they decide.
-        steps = (centres[:, 0] - centres[:, 1]) * ((encoder.layout.views < 0) & ~copied)
+        steps = (centres[:, 0] - centres[:, 1]) * ((encoder.layout.views < 0) & matters & model.smooths)
         plain = (steps**2).sum(1, keepdims=True) > _PLAIN_STEP
         lines = np.where(plain & (parts[:, None] <= 2), steps, lines)
         hole = np.asarray(absent & (sides.min(1, keepdims=True) < 0))
-        weights = np.where(lens.changing, np.float32(1), _IDLE)[encoder.layout.groups]
+        weights = np.where(matters, np.float32(1), _IDLE)
         cuts, changes = _best_cuts(np.ascontiguousarray(means), sizes, hole, known, lines, centres.mean(1), weights)
         return edges[np.arange(len(lows)), cuts], changes
 

@@ -1,87 +1,71 @@
-"""Labels for the points of an unbroken stretch: the cheapest path through their costs (Viterbi), whole or live."""
+"""The likeliest path through the states (Viterbi's algorithm), for points that come all at once or a few at a time."""
 
 import numpy as np
 
-from regimes.finder.features.smoothing import Smoother
-from regimes.finder.rule import SWITCH, Rule
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
-LAG = 12
-"""Points that a live label waits for. The paths have nearly always met by then."""
+
+def likeliest_path(evidence: Floats, fresh: Bools, transitions: Floats) -> Ints:
+    """The state of each point. `evidence` is states × points, and a `fresh` point starts an unbroken stretch."""
+    decoder = Decoder(transitions)
+    decoder.push(evidence, fresh)
+    return decoder.settle(0)
 
 
-def cheapest_path(costs: Floats) -> Ints:
-    """A label for each point; -1 stands for the last column."""
-    stays, best = _forward(costs, np.zeros(costs.shape[1]), SWITCH)
-    states = _backward(stays, best, len(costs), len(costs))
-    return np.where(states == costs.shape[1] - 1, -1, states)
+class Decoder:
+    """Holds the likeliest path into each state. A switch always leaves the best state, so two numbers a point do."""
 
+    def __init__(self, transitions: Floats) -> None:
+        self._transitions = transitions
+        self._totals, self._ages = np.zeros(transitions.shape[1]), np.zeros(transitions.shape[1], dtype=np.int64)
+        self._best = self._stayed = np.zeros(0, dtype=np.int64)
 
-class LiveLabeller:
-    """Labels blocks as their totals come. Each point takes its label from the path that was cheapest `LAG` later."""
+    def push(self, evidence: Floats, fresh: Bools) -> None:
+        best, stayed = _forward(np.ascontiguousarray(evidence), fresh, self._transitions, self._totals, self._ages)
+        self._best, self._stayed = np.concatenate([self._best, best]), np.concatenate([self._stayed, stayed])
 
-    def __init__(self, rule: Rule, targets: Ints) -> None:
-        """The rule's regime `i` is given the label `targets[i]`."""
-        self._labels = np.append(targets, -1)
-        self._rule, self._step, self._width = rule, rule.lens.step, len(rule.profiles.rows) + 1
-        self.delay = (LAG + 3) * self._step - 1
-        self._restart()
+    def settle(self, waiting: int, lag: int | None = None) -> Ints:
+        """The states of all the unsettled points but the last `waiting`, on the path that is best now.
 
-    def push(self, totals: Floats) -> Ints:
-        self._n_unsettled += len(totals)
-        self._advance(self._smoother.push(self._rule.lens.encoder.layout.means(totals)))
-        return self._settle(max(len(self._best) - LAG, 0))
-
-    def flush(self) -> Ints:
-        self._advance(self._smoother.flush())
-        labels = self._settle(len(self._best))
-        self._restart()
-        return labels
-
-    def _restart(self) -> None:
-        self._smoother, self._totals, self._n_unsettled = Smoother(self._step), np.zeros(self._width), 0
-        self._stays, self._best = np.zeros((0, self._width), dtype=np.bool_), np.zeros(0, dtype=np.int64)
-
-    def _advance(self, points: Floats) -> None:
-        if len(points):
-            stays, best = _forward(self._rule.costs(points), self._totals, SWITCH)
-            self._stays, self._best = np.concatenate([self._stays, stays]), np.concatenate([self._best, best])
-
-    def _settle(self, count: int) -> Ints:
-        states = _backward(self._stays, self._best, count, LAG)
-        self._stays, self._best = self._stays[count:], self._best[count:]
-        labels = np.repeat(self._labels[states], self._step)[: self._n_unsettled]
-        self._n_unsettled -= len(labels)
-        return labels
+        With `lag`, each is on the path that was best so many points after it, so it does not matter when it is settled.
+        """
+        count = max(len(self._best) - waiting, 0)
+        states = _backward(self._best, self._stayed, count, len(self._best) if lag is None else lag)
+        self._best, self._stayed = self._best[count:], self._stayed[count:]
+        return states
 
 
 @kernel
-def _forward(costs: Floats, totals: Floats, switch: float) -> tuple[Bools, Ints]:
-    """Whether the cheapest path to each state was in it before, and the cheapest state. `totals` is carried on."""
-    stays, best = np.zeros(costs.shape, dtype=np.bool_), np.zeros(len(costs), dtype=np.int64)
-    for point in range(len(costs)):
-        for state in range(len(totals)):
-            stays[point, state] = totals[state] <= switch
-            totals[state] = min(totals[state], switch) + costs[point, state]
-            best[point] = state if totals[state] < totals[best[point]] else best[point]
-        lowest = totals[best[point]]
-        for state in range(len(totals)):
-            totals[state] -= lowest
-    return stays, best
+def _forward(evidence: Floats, fresh: Bools, transitions: Floats, totals: Floats, ages: Ints) -> tuple[Ints, Ints]:
+    """At each point, the best state and how many points its path has stayed in it. `totals` and `ages` carry on."""
+    n_states, n_points = evidence.shape
+    best, stayed = np.zeros(n_points, dtype=np.int64), np.zeros(n_points, dtype=np.int64)
+    highest = 0.0
+    for point in range(n_points):
+        before, highest, winner = highest, -np.inf, 0
+        for state in range(n_states):
+            staying, entering = totals[state] - before + transitions[1, state], transitions[0, state]
+            stays = staying >= entering and not fresh[point]
+            ages[state] = ages[state] + 1 if stays else 1
+            totals[state] = (staying if stays else entering) + evidence[state, point]
+            winner = state if totals[state] > highest else winner
+            highest = max(highest, totals[state])
+        best[point], stayed[point] = winner, ages[winner]
+    for state in range(n_states):
+        totals[state] -= highest
+    return best, stayed
 
 
 @kernel
-def _backward(stays: Bools, best: Ints, count: int, lag: int) -> Ints:
-    """The states of the first `count` points, each on the path that is cheapest `lag` points later, or at the end."""
+def _backward(best: Ints, stayed: Ints, count: int, lag: int) -> Ints:
+    """The states of the first `count` points, each on the path that is best `lag` points later, or at the end."""
     states = np.zeros(count, dtype=np.int64)
-    at = origin = state = -1
+    at = origin = -1
     for point in range(count - 1, -1, -1):
         if origin != min(point + lag, len(best) - 1):
             at = origin = min(point + lag, len(best) - 1)
-            state = best[at]
-        while at > point:
-            state = state if stays[at, state] else best[at - 1]
-            at -= 1
-        states[point] = state
+        while at - stayed[at] >= point:
+            at -= stayed[at]
+        states[point] = best[at]
     return states

@@ -1,92 +1,171 @@
-"""A whole recording under a rule: its runs, placed to the row, and how sure each is."""
+"""Rows under a state model. Whole recordings and live streams go through the same labeller."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from regimes.engine.passes import grid_edges
 from regimes.engine.rows import Rows
-from regimes.finder.features.blocks import streamed_means
-from regimes.finder.features.holes import long_hole
-from regimes.finder.features.smoothing import Smoother
-from regimes.finder.rule import Lens, Rule, chances
+from regimes.finder.events.detection import AbnormalRuns
+from regimes.finder.features.blocks import BlockGrid, block_means
+from regimes.finder.features.smoothing import SPAN, Smoother
 from regimes.finder.states.boundaries import placed
-from regimes.finder.states.decoding import cheapest_path
+from regimes.finder.states.decoding import Decoder, likeliest_path
+from regimes.finder.states.model import StateModel
 from regimes.finder.states.runs import Runs, run_edges
-from regimes.runtime.arrays import Bools, Floats, Ints
-from regimes.runtime.blas import serial_blas
+from regimes.runtime.arrays import Floats, Ints
+
+_LIVE_LAG, _WHOLE_LAG = 16, 4096
+"""Points that a label waits for. The paths have nearly always met by then."""
+_FEATURES_AT_A_TIME = 1 << 20
+_HOLE = 0.1
+"""The share of the most evidence with which a point that has no value speaks for "unassigned"."""
 
 
-@serial_blas()
-def labelled(recording: Rows, rule: Rule, shortest: int, means: Floats | None = None) -> tuple[Runs, Floats]:
-    """The runs, and runs × (regimes, unassigned) of probabilities. `means` spares the pass over the blocks."""
-    lens = rule.lens
-    edges, firsts = _grid(recording, lens)
-    costs, absent = _point_costs(
-        [means] if means is not None else streamed_means(recording, lens.encoder, edges), firsts, rule
+class StretchLabeller:
+    """Labels the points of one unbroken stretch after another, as their blocks come."""
+
+    _fresh: bool
+    _waiting: Floats
+    """The evidence of the points that are not settled."""
+
+    def __init__(self, model: StateModel, *, live: bool) -> None:
+        self._model, self._live = model, live
+        self._level: Floats | None = None
+        self._restart()
+
+    def push(self, means: Floats, *, last: bool) -> tuple[Ints, Floats]:
+        """The states that these blocks settle, and states × those points of evidence. `last` ends the stretch."""
+        model = self._model
+        coordinates = model.projection.apply(means, model.encoder)
+        if model.smooths:
+            shape = coordinates.shape[:2]
+            blocks = np.ascontiguousarray(coordinates.reshape(shape[0] * shape[1], -1).T)
+            points = [self._smoother.push(blocks), *([self._smoother.flush()] if last else [])]
+            coordinates = np.concatenate([each.reshape(-1, *shape) for each in points]).transpose(1, 2, 0)
+        if coordinates.shape[2]:
+            evidence = self._evidence_of(coordinates)
+            fresh = np.zeros(evidence.shape[1], dtype=bool)
+            fresh[0], self._fresh = self._fresh, False
+            self._decoder.push(evidence, fresh)
+            self._waiting = np.concatenate([self._waiting, evidence], axis=1)
+        lag = _LIVE_LAG if self._live else None
+        states = self._decoder.settle(0 if last else lag or _WHOLE_LAG, lag)
+        settled, self._waiting = self._waiting[:, : len(states)], self._waiting[:, len(states) :]
+        if last:
+            self._restart()
+        return states, settled
+
+    def _restart(self) -> None:
+        states = self._model.states
+        self._smoother, self._decoder, self._fresh = Smoother(self._model.step), Decoder(states.transitions), True
+        self._waiting = np.zeros((len(states) + 1, 0), dtype=np.float32)
+
+    def _evidence_of(self, coordinates: Floats) -> Floats:
+        states, background = self._model.states, self._model.background
+        if background is not None:
+            if self._level is None:
+                self._level = background.last.copy() if self._live else self._likeliest_start(coordinates)
+            background.remove(coordinates, states, self._level)
+        evidence = states.evidence(states.log_odds(coordinates))
+        absent = np.flatnonzero(np.isnan(coordinates[0, 0]))
+        evidence[:-1, absent[np.isnan(coordinates[:, 0, absent]).all(0)]] = -_HOLE * states.limit
+        return evidence
+
+    def _likeliest_start(self, coordinates: Floats) -> Floats:
+        """The background of new rows may start where the fitted one did, where it ended, or under any of the states."""
+        states, background = self._model.states, self._model.background
+        assert background is not None
+        opening = np.ma.masked_invalid(coordinates[:, :, :16]).mean(2).filled(0).ravel()
+        starts = [
+            background.first,
+            background.last,
+            *((opening - each.ravel()) * (background.gains > 0) for each in states.means),
+        ]
+        costs = []
+        for start in starts:
+            flat = coordinates[:, :, :_WHOLE_LAG].copy()
+            background.remove(flat, states, start.copy())
+            evidence = states.evidence(states.log_odds(flat))
+            path = likeliest_path(evidence, np.arange(flat.shape[2]) == 0, states.transitions)
+            errors = (flat - states.means[np.minimum(path, len(states) - 1)].transpose(1, 2, 0)) ** 2
+            costs.append(np.nansum(np.minimum(errors / states.variances.mean(0)[:, :, None], 9)))
+        # The fitted starts win unless another is clearly better, as in a lone stay all fit alike.
+        return np.array(starts[int(np.argmin(np.add(costs, 20 * np.minimum(np.arange(len(costs)), 2))))])
+
+
+class LiveLabeller:
+    """Gives each block a label as the blocks' totals come."""
+
+    def __init__(self, model: StateModel, targets: Ints) -> None:
+        """State `i` is given the label `targets[i]`."""
+        self._model, self._labels = model, np.append(targets, -1)
+        self._labeller, self._n_unsettled = StretchLabeller(model, live=True), 0
+        self.delay = (_LIVE_LAG + 1 + SPAN // 2 * model.smooths) * model.step - 1
+
+    def push(self, totals: Floats) -> Ints:
+        self._n_unsettled += len(totals)
+        return self._by_block(self._labeller.push(self._model.encoder.layout.means(totals), last=False)[0])
+
+    def flush(self) -> Ints:
+        return self._by_block(self._labeller.push(np.zeros((0, self._model.centres.shape[1])), last=True)[0])
+
+    def _by_block(self, states: Ints) -> Ints:
+        labels = np.repeat(self._labels[states], self._model.step)[: self._n_unsettled]
+        self._n_unsettled -= len(labels)
+        return labels
+
+
+def labelled(
+    recording: Rows, model: StateModel, shortest: int, abnormal: AbnormalRuns | None, means: Floats | None = None
+) -> tuple[Runs, Floats]:
+    """The runs of the states, and runs × (states, unassigned) of probabilities.
+
+    Lasting events among `abnormal` are unassigned whatever the states say, as are runs of under `shortest` rows.
+    `means` spares the pass over the blocks.
+    """
+    grid = BlockGrid(recording, model.block)
+    blocks, states, sizes, sums = (
+        np.concatenate(each) for each in zip(*_pieces(recording, grid, model, means), strict=True)
     )
-    points, point_firsts = point_blocks(firsts, lens.step)
-    labels = np.concatenate([cheapest_path(costs[start:stop]) for start, stop in pairwise(point_firsts)])
-    labels = np.repeat(labels, np.diff(points))
-    holes = run_edges(absent)
-    labels[absent & np.repeat(np.diff(holes) > long_hole(lens.block), np.diff(holes))] = -1
-    cuts = np.union1d(run_edges(labels), firsts)
-    count = len(cuts) - 1
-    runs = Runs(
-        np.zeros(count, dtype=np.int64), edges[cuts[:-1]], edges[cuts[1:]], labels[cuts[:-1]],
-        np.isin(cuts[:-1], firsts), np.zeros(count), np.full(count, np.nan),
-    )  # fmt: skip
-    runs = placed(recording, rule, runs, 2 * lens.step * lens.block + lens.encoder.history, 1, ~runs.fresh)
-    short = runs.lengths < shortest
-    runs = replace(runs, labels=np.where(short, -1, runs.labels))
-    runs = runs.relabelled(np.arange(len(rule.profiles.rows)))
-    probabilities = _probabilities(costs, edges[points], runs)
-    return replace(runs, confidences=probabilities[np.arange(len(probabilities)), runs.labels]), probabilities
+    starts = grid.rows(blocks)
+    fresh = np.isin(starts, np.append(recording.gaps, 0))
+    leads = np.flatnonzero(fresh | (states != np.roll(states, 1)))
+    # An episode's evidence counts by the root of its length, as its points err together.
+    scores = np.add.reduceat(sums, leads) / np.sqrt(np.add.reduceat(sizes, leads))[:, None]
+    odds = np.exp(scores - scores.max(1, keepdims=True))
+    labels = np.where(states[leads] < len(model.states), states[leads], -1)
+    runs = placed(recording, model, Runs.of(starts[leads], recording.n_rows, labels, fresh[leads]))
+    ruled_out = abnormal.ruled_out(model.defining_channels, model.typical_stay) if abnormal else starts[:0]
+    runs, owners = runs.divided(ruled_out)
+    barred = np.searchsorted(ruled_out, runs.starts, side="right") % 2 == 1
+    barred |= runs.lengths < shortest
+    probabilities = (odds / odds.sum(1, keepdims=True))[owners]
+    probabilities[barred] = np.arange(odds.shape[1]) == len(model.states)
+    labels = np.where(barred, -1, runs.labels)
+    leads = runs.fresh | (labels != np.roll(labels, 1))
+    runs = replace(runs, labels=labels, confidences=probabilities[np.arange(len(labels)), labels]).joined(leads)
+    return runs, probabilities[leads]
 
 
-def _grid(recording: Rows, lens: Lens) -> tuple[Ints, Ints]:
-    """The edges of the blocks, in rows, and of the stretches, in blocks."""
-    edges = grid_edges(recording.stretches, lens.block)
-    return edges, np.searchsorted(edges, [0, *recording.gaps, recording.n_rows])
-
-
-def point_blocks(firsts: Ints, step: int) -> tuple[Ints, Ints]:
-    """The edges of the points, in blocks, and of the stretches, in points. Points start afresh in each stretch."""
-    points = np.concatenate([*(np.arange(start, stop, step) for start, stop in pairwise(firsts)), firsts[-1:]])
-    return points, np.searchsorted(points, firsts)
-
-
-def streamed_points(parts: Iterable[Floats], firsts: Ints, lens: Lens) -> Iterator[tuple[Floats, Floats]]:
-    """For each part of the block means, that part and the points that it completes."""
-    smoother, done = Smoother(lens.step), 0
-    for means in parts:
-        ends = firsts[(firsts > done) & (firsts <= done + len(means))] - done
-        *ended, rest = np.split(means, ends)
-        points = []
-        for stretch in ended:
-            points += [smoother.push(stretch), smoother.flush()]
-            smoother = Smoother(lens.step)
-        done += len(means)
-        yield means, np.concatenate([*points, smoother.push(rest)])
-
-
-def _point_costs(parts: Iterable[Floats], firsts: Ints, rule: Rule) -> tuple[Floats, Bools]:
-    """And whether each block is without any value."""
-    values = rule.lens.encoder.layout.starts[: rule.lens.encoder.n_channels]
-    costs, absent = [], []
-    for means, points in streamed_points(parts, firsts, rule.lens):
-        costs.append(rule.costs(points))
-        absent.append(np.isnan(means[:, values]).all(1))
-    return np.concatenate(costs), np.concatenate(absent)
-
-
-def _probabilities(costs: Floats, point_rows: Ints, runs: Runs) -> Floats:
-    """The mean over each run's points. A run that is unassigned for being a hole or too short is surely so."""
-    odds = chances(costs)
-    firsts = np.minimum(np.searchsorted((point_rows[:-1] + point_rows[1:]) // 2, runs.starts), len(odds) - 1)
-    means = np.add.reduceat(odds, firsts, dtype=np.float64)
-    means /= means.sum(1, keepdims=True)
-    means[(runs.labels < 0) & (means.argmax(1) < means.shape[1] - 1)] = np.arange(means.shape[1]) == means.shape[1] - 1
-    return np.asarray(means)
+def _pieces(
+    recording: Rows, grid: BlockGrid, model: StateModel, means: Floats | None
+) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
+    """Runs, some of them in several pieces: the first block, the state, the points and the summed evidence of each."""
+    labeller, size = StretchLabeller(model, live=False), max(_FEATURES_AT_A_TIME // model.centres.shape[1], 64)
+    settled = 0
+    for first in range(0, len(grid), size):
+        stop = min(first + size, len(grid))
+        if means is None:
+            own = block_means(recording, model.encoder, grid.rows(np.arange(first, stop + 1)))
+        else:
+            own = means[first:stop]
+        ends = grid.firsts[slice(*np.searchsorted(grid.firsts, [first + 1, stop + 1]))].tolist()
+        for place, (start, end) in enumerate(pairwise(dict.fromkeys([first, *ends, stop]))):
+            states, evidence = labeller.push(own[start - first : end - first], last=place < len(ends))
+            if len(states):
+                edges = run_edges(states)
+                sums = np.add.reduceat(evidence, edges[:-1], axis=1, dtype=np.float64).T
+                yield settled + edges[:-1] * model.step, states[edges[:-1]], np.diff(edges), sums
+            settled = end if place < len(ends) else settled + len(states) * model.step

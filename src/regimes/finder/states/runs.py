@@ -22,6 +22,12 @@ class Runs:
     """Of the change at the run's start, as measured there; NaN for a fresh one."""
 
     @classmethod
+    def of(cls, starts: Ints, n_rows: int, labels: Ints, fresh: Bools) -> Self:
+        """The runs of one recording, of which nothing more is known yet."""
+        unknown = np.full(len(starts), np.nan)
+        return cls(np.zeros_like(starts), starts, np.append(starts[1:], n_rows), labels, fresh, unknown, unknown)
+
+    @classmethod
     def chained(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
@@ -43,6 +49,14 @@ class Runs:
         lengths = np.add.reduceat(self.lengths, firsts)
         confidences = np.add.reduceat(self.confidences * self.lengths, firsts) / lengths
         return replace(self.take(firsts), stops=self.starts[firsts] + lengths, confidences=confidences)
+
+    def divided(self, cuts: Ints) -> tuple[Self, Ints]:
+        """The runs of one recording, cut at these rows too; and for each piece, the run that it came from."""
+        starts = np.union1d(self.starts, cuts[cuts < self.stops[-1]]) if len(cuts) else self.starts
+        owners = np.searchsorted(self.starts, starts, side="right") - 1
+        pieces, old = self.take(owners), starts == self.starts[owners]
+        pieces = replace(pieces, starts=starts, stops=np.append(starts[1:], self.stops[-1]), fresh=pieces.fresh & old)
+        return replace(pieces, strengths=np.where(old, pieces.strengths, np.nan)), owners
 
     def started_at(self, starts: Ints) -> Self:
         """With the boundaries moved."""

@@ -14,8 +14,8 @@ from scipy.optimize import nnls
 
 from regimes.engine.rows import Rows
 from regimes.finder.features.blocks import streamed_means
-from regimes.finder.features.smoothing import POINTS_A_SAMPLE
-from regimes.finder.rule import Rule
+from regimes.finder.states.labelling import labelled
+from regimes.finder.states.model import StateModel
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.blas import serial_blas
 
@@ -28,28 +28,38 @@ _EXPLAINED = 0.5
 
 
 @serial_blas()
-def mixtures(recording: Rows, rule: Rule, edges: Ints) -> Floats:
-    """Blocks × regimes, summing to 1; NaN where a block is like neither a regime nor a mixture of some."""
-    lens, layout = rule.lens, rule.lens.encoder.layout
-    firsts = layout.starts[: lens.encoder.n_channels] + 1
-    widths = np.diff(layout.starts, append=len(layout.groups))
-    scatter = rule.profiles.scatter / (widths * lens.steadiness**2)
-    variances = (scatter[:, layout.groups] + 1e-3) / lens.weights
+def mixtures(recording: Rows, model: StateModel, edges: Ints) -> Floats:
+    """Blocks × states, summing to 1; NaN where a block is like neither a state nor a mixture of some."""
+    if not model.smooths:
+        return _time_shares(recording, model, edges)
+    layout, states = model.encoder.layout, model.states
+    used = np.isin(layout.groups, model.projection.groups)
+    firsts = layout.starts[model.projection.groups[model.projection.groups < model.encoder.n_channels]] + 1
+    noise = np.ones((len(states), len(layout.starts)))
+    noise[:, model.projection.groups] = states.variances[:, : len(model.projection.groups)].mean(2)
+    variances = noise[:, layout.groups] * model.noise
     variances = np.c_[variances, variances[:, firsts] / _LEVEL_WEIGHT]
-    centres = _with_levels(rule.profiles.centres, firsts)
+    centres, used = _with_levels(model.centres, firsts), np.append(used, np.ones(len(firsts), dtype=bool))
     kinds = np.append(np.where(layout.views < 0, _VALUE, _VIEW), np.full(len(firsts), _LEVEL))
-    noisier = np.maximum(POINTS_A_SAMPLE * lens.block * lens.step / np.diff(edges), 1)
     shares, done = np.full((len(edges) - 1, len(centres)), np.nan), 0
-    for means in streamed_means(recording, lens.encoder, edges):
-        nearest = rule.misfits(means)[1].min(1) / noisier[done : done + len(means)]
-        for block in np.flatnonzero(np.isfinite(nearest)):
-            point = _with_levels(means[block, None], firsts)[0]
-            seen = ~np.isnan(point)
-            mixed, left = _unmixed((centres - point)[:, seen], variances[:, seen], kinds[seen])
-            if nearest[block] <= 1 or left <= _EXPLAINED:
-                shares[done + block] = mixed
+    for means in streamed_means(recording, model.encoder, edges):
+        familiar = states.log_odds(model.projection.apply(means, model.encoder))[-1] < 0
+        for block, point in enumerate(_with_levels(means, firsts)):
+            seen = used & ~np.isnan(point)
+            if seen.any() and not (point[firsts - 1] > 0.5).any():
+                mixed, left = _unmixed((centres - point)[:, seen], variances[:, seen], kinds[seen])
+                shares[done + block] = mixed if familiar[block] or left <= _EXPLAINED else np.nan
         done += len(means)
     return shares
+
+
+def _time_shares(recording: Rows, model: StateModel, edges: Ints) -> Floats:
+    """A model of the levels tells single rows apart, so a block's shares are those of its labels."""
+    runs = labelled(recording, model, 1, None)[0].divided(edges)[0]
+    rows = np.zeros((len(edges) - 1, len(model.states) + 1))
+    np.add.at(rows, (np.searchsorted(edges, runs.starts, side="right") - 1, runs.labels), runs.lengths)
+    assigned = rows[:, :-1].sum(1, keepdims=True)
+    return np.asarray(rows[:, :-1] / np.where(assigned > rows[:, -1:], assigned, np.nan))
 
 
 def _with_levels(features: Floats, firsts: Ints) -> Floats:

@@ -1,0 +1,1 @@
+"""Brief stretches that no regime explains: spikes, outages and frozen channels."""

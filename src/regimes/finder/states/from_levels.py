@@ -1,0 +1,57 @@
+"""A state model over the channels' levels, with their background, for labels that were found in a view of those."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regimes.finder.candidates.background import smoothed
+from regimes.finder.candidates.level_views import LevelView
+from regimes.finder.states.estimation import lasting, moments_by_label, plain_states, wander_of, with_reaches
+from regimes.finder.states.model import Background, Projection, StateModel
+from regimes.runtime.arrays import Floats, Ints
+
+_GAINS = 0.25 / 2.0 ** np.arange(8)
+"""A background that moved faster could follow the states themselves."""
+_WORTHWHILE = 0.97
+"""A channel has a background if following it leaves less than this share of the error."""
+_LEAST_TEMPER = 0.25
+
+
+def level_model(view: LevelView, labels: Ints, shortest: int) -> StateModel:
+    """`labels` has one for each kept block."""
+    levels, background = view.levels, None
+    if view.background.any():
+        levels, background = _fitted_background(view, labels)
+    residuals = (levels - moments_by_label(levels, labels)[1].T[:, labels])[:, labels >= 0]
+    memories = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1]) / (
+        np.einsum("ij,ij->i", residuals, residuals) + 1e-9
+    )
+    memory = max(float(np.median(memories)), 0)
+    coordinates, temper = levels[:, None], max((1 - memory) / (1 + memory), _LEAST_TEMPER)
+    states = plain_states(coordinates, labels, view.blocks.fresh, view.least_variances[:, None], temper)
+    wander = wander_of(coordinates, labels, states.means) + view.least_variances
+    states = lasting(with_reaches(replace(states, blur=2), coordinates, labels, wander), shortest / view.blocks.length)
+    encoder = view.blocks.encoder
+    distinct = np.delete(np.arange(encoder.n_channels), encoder.copies)
+    projection = Projection(distinct, np.zeros(encoder.n_channels), np.ones((encoder.n_channels, 1)))
+    centres, noise = np.zeros((len(states), encoder.n_channels)), np.ones(encoder.n_channels)
+    centres[:, distinct], noise[distinct] = states.means[:, :, 0], states.variances.mean(0)[:, 0]
+    return StateModel(encoder, view.blocks.length, 1, projection, states, centres, noise, wander, background)
+
+
+def _fitted_background(view: LevelView, labels: Ints) -> tuple[Floats, Background | None]:
+    """The levels less the background that the model will track, which is fitted by turns with the states' means."""
+    from scipy.signal import lfilter
+
+    raw, levels, moving = view.levels + view.background, view.levels, view.background.any(1)
+    for _ in range(2):
+        rest = np.where(labels >= 0, raw - moments_by_label(levels, labels)[1].T[:, labels], raw - levels)
+        rest -= rest.mean(1, keepdims=True)
+        gains, least, tracks = np.zeros(len(raw)), _WORTHWHILE * np.abs(rest).mean(1), np.zeros(raw.shape)
+        for gain in _GAINS:
+            start = smoothed(rest, int(1 / gain))[:, :1]
+            track = lfilter([0, gain], [1, gain - 1], rest, zi=start)[0]
+            better = moving & ((errors := np.abs(rest - track).mean(1)) < least)
+            gains[better], least[better], tracks[better] = gain, errors[better], track[better]
+        levels = (raw - tracks).astype(np.float32)
+    return levels, Background(gains, tracks[:, 0].copy(), tracks[:, -1].copy()) if gains.any() else None
