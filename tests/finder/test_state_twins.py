@@ -126,8 +126,8 @@ def test_following_a_background():
     points, level, slow = np.float32(rng.normal(0, 3, (2, 1, 50))), np.zeros(2), []
     for point in points[:, 0].T:
         errors = point - level - states.means[:, :, 0]
-        nearest = (errors**2 / states.variances[:, :, 0]).sum(1).argmin()
-        bound = 2 * np.sqrt(states.variances[nearest, :, 0])
+        nearest = (errors**2 / states.noise[:, 0]).sum(1).argmin()
+        bound = 2 * np.sqrt(states.noise[:, 0])
         slow.append(point - level)
         level = level + gains * np.clip(errors[nearest], -bound, bound)
     Background(gains, 0 * gains, 0 * gains).remove(points, states, np.zeros(2))

@@ -61,7 +61,7 @@ class ScoredPool:
         return self._windowed_twin(best, among)
 
     def _windowed_twin(self, candidate: int, among: Bools) -> int:
-        """For long stays in plain levels, the same answer from windows, which know better what is unlike every regime."""
+        """For long stays in plain levels, the same answer from windows, which know better what is unseen."""
         pool, family, labels = self.pool, self.family(candidate), self.regimes(candidate)
         stays = np.diff(run_edges(labels[labels >= 0])) * family.blocks.length
         brief = stays < _RESOLVED * self.survey.blocks.length / 2

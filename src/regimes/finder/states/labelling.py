@@ -90,7 +90,7 @@ class StretchLabeller:
             evidence = states.evidence(states.log_odds(flat))
             path = likeliest_path(evidence, np.arange(flat.shape[2]) == 0, states.transitions)
             errors = (flat - states.means[np.minimum(path, len(states) - 1)].transpose(1, 2, 0)) ** 2
-            costs.append(np.nansum(np.minimum(errors / states.variances.mean(0)[:, :, None], 9)))
+            costs.append(np.nansum(np.minimum(errors / states.noise[:, :, None], 9)))
         # The fitted starts win unless another is clearly better, as in a lone stay all fit alike.
         return np.array(starts[int(np.argmin(np.add(costs, 20 * np.minimum(np.arange(len(costs)), 2))))])
 

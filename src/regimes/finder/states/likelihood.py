@@ -55,6 +55,11 @@ class States:
         return replace(self, **{name: array[states] for name, array in arrays.items() if np.ndim(array)})
 
     @cached_property
+    def noise(self) -> Floats:
+        """Groups × coordinates: the variance within the states, on average."""
+        return np.tensordot(self.points / self.points.sum(), self.variances, 1)
+
+    @cached_property
     def transitions(self) -> Floats:
         """The log-probabilities of (entering, staying) × (the states, then unassigned). Leaving is paid on entry."""
         transitions = transitions_of(self.points, self.episodes)

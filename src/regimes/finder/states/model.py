@@ -54,8 +54,8 @@ class Background:
 
     def remove(self, coordinates: Floats, states: States, level: Floats) -> None:
         """Take the background out of `coordinates` in place, from `level` on, and leave `level` at its new value."""
-        means, variances = (each.reshape(len(states), -1) for each in (states.means, states.variances))
-        _follow(coordinates.reshape(len(level), -1), means, variances, self.gains, level)
+        means, noise = states.means.reshape(len(states), -1), states.noise.ravel()
+        _follow(coordinates.reshape(len(level), -1), means, noise, self.gains, level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +109,9 @@ class StateModel:
     @cached_property
     def places(self) -> Floats:
         """States × all their coordinates, in units of the noise."""
-        noise = np.tensordot(self.states.points / self.states.points.sum(), self.states.variances, 1)
-        return np.asarray((self.states.means / np.sqrt(noise)).reshape(len(self.states), -1), dtype=np.float64)
+        return np.asarray(
+            (self.states.means / np.sqrt(self.states.noise)).reshape(len(self.states), -1), dtype=np.float64
+        )
 
 
 def contrasts_of(means: Floats, wander: Floats, sizes: Floats) -> Floats:
@@ -154,17 +155,17 @@ def _projected(features: Floats, origin: Floats, axes: Floats, starts: Ints, sto
 
 
 @kernel
-def _follow(series: Floats, means: Floats, variances: Floats, gains: Floats, level: Floats) -> None:
-    """Each point's error is taken from the state that fits it best, and bounded, so that a spike moves little."""
+def _follow(series: Floats, means: Floats, noise: Floats, gains: Floats, level: Floats) -> None:
+    """Each point's error is taken from the nearest state, and bounded, so that a spike moves little."""
     for point in range(series.shape[1]):
         nearest, least = 0, np.inf
         for state in range(len(means)):
             distance = 0.0
             for axis in range(len(level)):
                 error = series[axis, point] - level[axis] - means[state, axis]
-                distance += error * error / variances[state, axis] if error == error else 0.0
+                distance += error * error / noise[axis] if error == error else 0.0
             nearest, least = (state, distance) if distance < least else (nearest, least)
         for axis in range(len(level)):
             series[axis, point] -= level[axis]
-            error, most = series[axis, point] - means[nearest, axis], 2 * np.sqrt(variances[nearest, axis])
+            error, most = series[axis, point] - means[nearest, axis], 2 * np.sqrt(noise[axis])
             level[axis] += gains[axis] * min(max(error, -most), most) if error == error else 0.0
