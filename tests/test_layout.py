@@ -1,6 +1,7 @@
 """Rules for the source as a whole, which no single module can hold."""
 
 import ast
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -57,6 +58,15 @@ def test_no_cached_kernel_depends_on_another_file():
 def test_a_constant_that_is_made_from_another_files_is_noticed():
     source = "from regimes.a import FAR, Floats\nTWICE = 2 * FAR\n@kernel\ndef clip(x: Floats): return min(x, TWICE)"
     assert unwatched_by_kernels(ast.parse(source)) == {"clip": {"FAR"}}
+
+
+def test_no_class_name_is_used_twice():
+    files = defaultdict(list)
+    for file, tree in TREES.items():
+        for node in tree.body:
+            if isinstance(node, ast.ClassDef) and file != "finder/teaching.py":
+                files[node.name.lstrip("_")].append(file)
+    assert {name: own for name, own in files.items() if len(own) > 1} == {}
 
 
 def test_there_is_no_import_circle():

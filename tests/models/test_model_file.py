@@ -225,3 +225,12 @@ def test_the_kept_files_of_each_version_open_and_give_their_results(version):
             loaded = regimes.load(KEPT / f"v{version}" / f"{name}.regimes")
             result = loaded.transform if name == "DriftModel" else loaded.predict
             np.testing.assert_allclose(result(results["rows"]), results[name], atol=1e-3)
+
+
+def test_a_format_1_file_of_two_timed_recordings_opens_whole():
+    model = regimes.load(KEPT / "v1" / "BiclusTS-two-timed.regimes")
+    kept = (KEPT / "v1" / "BiclusTS-two-timed-episodes.csv").read_text("utf-8")
+    assert model.episodes_.select(kept.partition("\n")[0].split(",")).write_csv() == kept
+    assert (model.window, model.per_channel) == (timedelta(seconds=60), {"speed": {"window": 90}})
+    assert [regime.name for regime in model.regimes_] == ["rest", None]
+    assert [len(labels) for labels in model.labels_] == [1200, 1200]

@@ -12,7 +12,7 @@ from regimes.app.fields import Field, as_text
 from regimes.presentation import pages
 from regimes.presentation.pages.content import AlarmNotice, Card
 from regimes.presentation.pages.page_tables import PageTable
-from regimes.presentation.pages.sections import Section
+from regimes.presentation.pages.sections import PageSection
 
 
 def form(name: str, *children: TagChild, live: bool = False) -> Tag:
@@ -107,7 +107,7 @@ def table(content: PageTable) -> HTML:
     return HTML(str(pages.render("table.html", table=content)))
 
 
-def sections(content: Iterable[Section]) -> TagList:
+def sections(content: Iterable[PageSection]) -> TagList:
     """The tables of these sections, each under its title and caption."""
     return TagList([[tags.h3(each.title), notes([each.caption]), table(each.table)] for each in content if each.table])
 

@@ -20,7 +20,7 @@ from regimes.presentation.figures.spec import Spec, as_json
 from regimes.presentation.pages import sections
 from regimes.presentation.pages.captions import CAPTIONS
 from regimes.presentation.pages.content import alarm_count, alarm_notices, extent, regime_cards, source_cards
-from regimes.presentation.pages.sections import Section
+from regimes.presentation.pages.sections import PageSection
 from regimes.presentation.recording_files import recordings_of
 from regimes.presentation.summary import headline
 from regimes.presentation.tables import recording_title
@@ -73,12 +73,14 @@ def finding_report(
 def drift_report(drift: Drift, recording: Recording, command: str = "", left_out: Sequence[str] = ()) -> str:
     """The page for a drift analysis of `recording`. The other arguments are those of `finding_report`."""
     shown = drift_figures.left_out(drift)
-    parts = [Section("Weights over time", [(CAPTIONS["weights"] + shown, drift_figures.weights(drift, recording))])]
+    parts = [PageSection("Weights over time", [(CAPTIONS["weights"] + shown, drift_figures.weights(drift, recording))])]
     parts += sections.alarm_sections(drift)
     if drift.sources:
-        parts.append(Section("Sources", [(CAPTIONS["sources"] + shown, drift_figures.source_ranges(drift))]))
+        parts.append(PageSection("Sources", [(CAPTIONS["sources"] + shown, drift_figures.source_ranges(drift))]))
     if drift.trials or len(drift.sources) > 1:
-        parts.append(Section("Ratios of the weights", [(CAPTIONS["ratios"], drift_figures.ratios(drift, recording))]))
+        parts.append(
+            PageSection("Ratios of the weights", [(CAPTIONS["ratios"], drift_figures.ratios(drift, recording))])
+        )
     first, *lead = drift_lead(drift)
     return _page(
         (drift.outline,),
@@ -102,7 +104,7 @@ def drift_lead(drift: Drift) -> list[str]:
     return [alarm_count(drift), f"Judged against the reference{rows}.{shown} {drift_headline(drift)}", *drift.notes]
 
 
-def _finding_sections(gallery: Gallery, crossed: pl.DataFrame) -> Iterator[Section]:
+def _finding_sections(gallery: Gallery, crossed: pl.DataFrame) -> Iterator[PageSection]:
     finding = gallery.finding
 
     def captioned(*kinds: str) -> list[tuple[str, Spec]]:
@@ -112,20 +114,20 @@ def _finding_sections(gallery: Gallery, crossed: pl.DataFrame) -> Iterator[Secti
         indices = [index for index, own in enumerate(wanted) if own]
         return [(_named(finding, index) + CAPTIONS[kind], gallery.draw(kind, index)) for index in indices]
 
-    yield Section("Timeline", list(_timelines(gallery)))
+    yield PageSection("Timeline", list(_timelines(gallery)))
     if gallery.regimes:
         if days := for_each(
             "calendar", [has_days(each, CALENDAR_DAYS) for each in gallery.recordings[:_MOST_TIMELINES]]
         ):
-            yield Section("Calendar", days)
+            yield PageSection("Calendar", days)
         yield from sections.set_aside_sections(finding, crossed)
-        yield Section("Which channels define each regime", captioned("map"))
-        yield Section("Distributions", captioned("densities"))
-        yield Section("Typical excerpts", captioned("excerpts"))
+        yield PageSection("Which channels define each regime", captioned("map"))
+        yield PageSection("Distributions", captioned("densities"))
+        yield PageSection("Typical excerpts", captioned("excerpts"))
         yield from sections.power_sections(gallery)
-        yield Section("Transitions and durations", captioned("transitions", "durations"), beside=True)
+        yield PageSection("Transitions and durations", captioned("transitions", "durations"), beside=True)
     if curves := for_each("scores", [bool(each.curves) for each in finding.segmentations[:_MOST_TIMELINES]]):
-        yield Section("Segmentation", curves)
+        yield PageSection("Segmentation", curves)
     if gallery.regimes:
         yield from sections.time_sections(gallery)
         yield sections.episodes_section(finding)

@@ -24,7 +24,7 @@ _POWER_CHANNELS, _VALUES_EACH = 4, 3
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     title: str
     figures: Sequence[tuple[str, Spec]] = ()
     """Each with its caption."""
@@ -33,33 +33,33 @@ class Section:
     beside: bool = False
 
 
-def time_sections(gallery: Gallery) -> Iterator[Section]:
+def time_sections(gallery: Gallery) -> Iterator[PageSection]:
     """The time in each regime: in all, or by recording, and by day."""
     finding, spent = gallery.finding, time_spent_table(gallery.finding)
     if len(finding.outlines) > 1:
         shares = _by_regime(spent, ["recording"], spent["share"].map_elements(percent, pl.String), gallery)
-        yield Section("Share of each recording", table=PageTable.of(shares, MOST_ROWS, own_names=True))
+        yield PageSection("Share of each recording", table=PageTable.of(shares, MOST_ROWS, own_names=True))
     spent = _titled(spent.filter(pl.col("rows") > 0), finding).drop(["rows"] * ("seconds" in spent.columns))
-    yield Section(
+    yield PageSection(
         "Time in each regime", table=PageTable.of(spent.drop(["recording"] * (len(finding.outlines) == 1)), MOST_ROWS)
     )
     if any(map(has_days, gallery.recordings)):
         days = days_table(finding, gallery.recordings)
         keys = [name for name in ("recording", "day") if name in days.columns]
         hours = _by_regime(days, keys, days["seconds"].map_elements(duration, pl.String), gallery)
-        yield Section("Time by day", table=PageTable.of(hours, MOST_ROWS, own_names=True), caption=CAPTIONS["days"])
+        yield PageSection("Time by day", table=PageTable.of(hours, MOST_ROWS, own_names=True), caption=CAPTIONS["days"])
 
 
-def set_aside_sections(finding: Finding, table: pl.DataFrame) -> Iterator[Section]:
+def set_aside_sections(finding: Finding, table: pl.DataFrame) -> Iterator[PageSection]:
     """`table` is the finding's `set_aside_table`."""
     if len(table):
         commonest = _titled(table.filter(pl.int_range(pl.len()).over("regime", "column") < _VALUES_EACH), finding)
         commonest = commonest.rename({"share": "share of the regime", "share_of_value": "share of the value"})
         page_table = PageTable.of(commonest, MOST_ROWS)
-        yield Section("Against the columns that were set aside", table=page_table, caption=CAPTIONS["set aside"])
+        yield PageSection("Against the columns that were set aside", table=page_table, caption=CAPTIONS["set aside"])
 
 
-def power_sections(gallery: Gallery) -> Iterator[Section]:
+def power_sections(gallery: Gallery) -> Iterator[PageSection]:
     """The power of each regime's most telling channels, if the rate suits EEG bands or a channel has a rhythm."""
     traits = [(regime.id, trait) for regime in gallery.regimes for trait in regime.traits[:_POWER_CHANNELS]]
     if not traits or not (
@@ -77,10 +77,10 @@ def power_sections(gallery: Gallery) -> Iterator[Section]:
         caption = CAPTIONS["power"] + among(
             len(channels), len(gallery.recordings[0].channels), "channel", "most telling"
         )
-        yield Section("Power by band", table=wide, caption=caption)
+        yield PageSection("Power by band", table=wide, caption=caption)
 
 
-def episodes_section(finding: Finding) -> Section:
+def episodes_section(finding: Finding) -> PageSection:
     """The head of the episodes table, without making all of what may be a million rows."""
     heads = tuple(replace(regime, episodes=regime.episodes[:MOST_ROWS]) for regime in finding.regimes)
     episodes = episodes_table(replace(finding, regimes=heads))
@@ -89,31 +89,31 @@ def episodes_section(finding: Finding) -> Section:
         episodes = episodes.drop("first_source_row", "last_source_row")
     table = PageTable.of(episodes, MOST_ROWS)
     table = replace(table, left_out=sum(len(regime.episodes) for regime in finding.regimes) - len(table.rows))
-    return Section("Episodes", table=table, caption=CAPTIONS["confidence"] * ("confidence" in episodes.columns))
+    return PageSection("Episodes", table=table, caption=CAPTIONS["confidence"] * ("confidence" in episodes.columns))
 
 
-def channels_section(finding: Finding, regime: int | None = None) -> Section:
+def channels_section(finding: Finding, regime: int | None = None) -> PageSection:
     table = channels_table(finding) if regime is None else channels_table(finding).filter(regime=regime)
     # Keep each regime's first channels, rather than all those of the first regimes.
     table = table.sort(pl.col("rank") > max(MOST_ROWS // max(table["regime"].n_unique(), 1), 1), maintain_order=True)
     table = table.drop(["description"] * (table["description"] == "").all())
     caption = CAPTIONS["biclusts score" if finding.method == "biclusts" else "score"]
-    return Section("Defining channels", table=PageTable.of(table, MOST_ROWS), caption=caption)
+    return PageSection("Defining channels", table=PageTable.of(table, MOST_ROWS), caption=caption)
 
 
-def alarm_sections(drift: Drift) -> Iterator[Section]:
+def alarm_sections(drift: Drift) -> Iterator[PageSection]:
     if drift.alarms:
         table = alarms_table(drift)
         times = [f"{each}_time" if f"{each}_time" in table.columns else each for each in ("began", "certain", "ended")]
         table = table.select("channel", "kind", *times, "severity", "channels").rename(
             {times[1]: "raised_time" if times[1].endswith("time") else "raised"}
         )
-        yield Section("All alarms", table=PageTable.of(table, MOST_ROWS), caption=CAPTIONS["alarms"])
+        yield PageSection("All alarms", table=PageTable.of(table, MOST_ROWS), caption=CAPTIONS["alarms"])
 
 
-def source_sections(drift: Drift) -> Iterator[Section]:
+def source_sections(drift: Drift) -> Iterator[PageSection]:
     if drift.sources:
-        yield Section("Sources by channel", table=PageTable.of(sources_table(drift), MOST_ROWS))
+        yield PageSection("Sources by channel", table=PageTable.of(sources_table(drift), MOST_ROWS))
 
 
 def _titles(finding: Finding) -> dict[int, str]:

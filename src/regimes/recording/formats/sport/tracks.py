@@ -30,7 +30,7 @@ _OUR_NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spell
 
 
 def read_track(file: BinaryIO, _: Options) -> Table:
-    points, parser = _Points(), expat.ParserCreate()
+    points, parser = _TrackPoints(), expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = points.open, points.close
     parser.CharacterDataHandler = points.texts.append
@@ -54,7 +54,7 @@ def _refuse_entity(*_: Any) -> None:
     raise RegimesError("The file declares an XML entity. No track needs one, so none is expanded.")
 
 
-class _Points:
+class _TrackPoints:
     """Collects the cells as expat meets the elements."""
 
     def __init__(self) -> None:
