@@ -106,7 +106,7 @@ def test_a_zone_that_only_pandas_notes_state(tmp_path):
 def test_the_keys_of_a_partitioned_folder_are_columns(tmp_path):
     stamps = INDEXES["named"].to_numpy()
     table = pa.table({"time": np.tile(stamps, 2), "pump": np.repeat(["east 1", "west"], 90), "flow": X.T.ravel()})
-    pq.write_to_dataset(table, tmp_path, partition_cols=["pump"])
+    pq.write_to_dataset(table, tmp_path, partition_cols=["pump"], basename_template="part{i}.parquet")
     recording = regimes.read(tmp_path)
     assert recording.channels == regimes.read(table).channels == ("east 1", "west")
     assert_array_equal(recording.values, X)

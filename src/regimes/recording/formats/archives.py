@@ -16,7 +16,7 @@ from regimes.recording.columns.screening import listed
 from regimes.recording.columns.table import Table
 from regimes.recording.formats.companions import HEADER_SUFFIXES
 from regimes.recording.formats.excel import is_rival
-from regimes.recording.formats.partitions import partition_keys, with_keys
+from regimes.recording.formats.partitions import natural_order, partition_keys, with_keys
 from regimes.recording.options import Options, option
 from regimes.runtime.errors import RegimesError, did_you_mean
 from regimes.runtime.scratch_folders import ScratchFolder
@@ -108,7 +108,7 @@ def _named(names: list[str], wanted: str) -> list[list[str]]:
 
 def _grouped(names: list[str]) -> list[list[str]]:
     groups = defaultdict(list)
-    for name in sorted(names, key=lambda name: [int(digits[:30]) for digits in re.findall("[0-9]+", name)]):
+    for name in sorted(names, key=natural_order):
         groups[re.sub("=.*/.*|[0-9]+", "0", name)].append(name)
     return list(groups.values())
 

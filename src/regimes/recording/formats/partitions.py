@@ -1,5 +1,6 @@
-"""Folders that Spark, Arrow and others partition by a column, whose values are then only in the paths."""
+"""What the paths of a recording's parts say: their order, and the columns by which Spark or Arrow partitioned it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -11,6 +12,11 @@ from regimes.recording.columns.table import Table, distinct_names
 
 PARTITION_KEY = "a partition key"
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+def natural_order(path: str | PurePath) -> list[str | int]:
+    """Part 2 comes before part 10."""
+    return [int(text) if at % 2 else text for at, text in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
 def partition_keys(paths: Sequence[str]) -> list[dict[str, str]]:

@@ -17,6 +17,7 @@ import numpy as np
 from regimes.recording.columns.screening import listed
 from regimes.recording.formats.columnar import ColumnarFile
 from regimes.recording.formats.detection import naming_damage, opened
+from regimes.recording.formats.partitions import natural_order
 from regimes.recording.formats.physiology.framed import FRAMED, estimate_values, shape_of
 from regimes.recording.formats.signatures import format_of
 from regimes.recording.options import MAX_FIELD, Options
@@ -63,7 +64,7 @@ def parts_in(folder: Path) -> tuple[list[Path], list[str]]:
     for path, size in sizes.items():
         filled[_kind_of(path)] += size
     kind = filled.most_common(1)[0][0]
-    parts = sorted((path for path in sizes if _kind_of(path) == kind), key=_natural_order)
+    parts = sorted((path for path in sizes if _kind_of(path) == kind), key=natural_order)
     others = sorted(path.name for path in set(found) - set(parts))
     return parts, [f"Files that are empty or of another kind are left out: {listed(others)}."] if others else []
 
@@ -108,11 +109,6 @@ def _kind_of(path: Path) -> str:
     """The suffix, without that of a compression or a rotated log's number."""
     suffix = Path(re.sub(r"(?i)(\.\d+)?(\.(gz|bz2|xz))?$", "", path.name, count=1)).suffix
     return suffix.lower()
-
-
-def _natural_order(path: Path) -> list[str | int]:
-    """Part 2 comes before part 10."""
-    return [int(text) if at % 2 else text for at, text in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
 def _even_cuts(total: int, most: int) -> list[int]:
