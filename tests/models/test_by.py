@@ -48,5 +48,6 @@ def test_every_command_takes_by(command):
 def test_a_model_with_a_status_labels_new_rows(command):
     found = printed(command, "find team.csv --channels gait,HR --n-regimes 3 --out o")
     assert found["channels"] == ["gait=r", "gait=s", "gait=w", "HR"]
+    assert "gait=r high, over 98% of the time" in command("apply o/model.regimes team.csv --by who")[1]
     applied = printed(command, "apply o/model.regimes team.csv")
     assert [regime["episodes"] for regime in applied["regimes"]] == [regime["episodes"] for regime in found["regimes"]]

@@ -184,3 +184,14 @@ def test_a_stated_start_and_a_status():
     values, time, *_ = parsed(cut(data, 13), channels=["state=RUN", "a"])
     np.testing.assert_array_equal(values[:, 0], VALUES[:, 1] > 0)
     np.testing.assert_array_equal(time, regimes.read(data).time)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_ends_with_a_message(biclusts, ride, command, monkeypatch):
+    biclusts.save("m.regimes")
+    ride()[0].write_csv("a.csv")
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        status, _, errors = command("watch m.regimes a.csv --no-follow")
+    assert status == 2
+    assert "Cannot write the output: No space left on device." in errors

@@ -43,6 +43,13 @@ def test_a_stated_rate(above, rate):
     assert_array_equal(recording.values, VALUES)
 
 
+@pytest.mark.parametrize("above", ["Sampling frequency: 256\n", "256 samples/sec\na b c\n120 120 120\n"])
+def test_statements_are_neither_names_nor_data(above):
+    recording = read(above + ROWS.replace(",", " "))
+    assert (recording.rate, recording.channels[0] in ("x0", "a")) == (256, True)
+    assert_array_equal(recording.values, VALUES)
+
+
 def test_a_clock_and_the_user_go_before_a_stated_rate():
     timed = "time (s),a\n" + "".join(f"{row / 10},{value}\n" for row, value in enumerate(VALUES[:, 0]))
     assert read("Sample rate: 100 Hz\n" + timed).rate == 10
@@ -52,11 +59,7 @@ def test_a_clock_and_the_user_go_before_a_stated_rate():
 @pytest.mark.parametrize(("first", "step"), [(0, 20), (2_100_000_000, 20_000), (77, 200)])
 def test_a_stated_rate_tells_the_unit_of_the_clock(first, step):
     ticks = "time,a\n" + "".join(f"{first + step * row},{value}\n" for row, value in enumerate(VALUES[:, 0]))
-    if step == 200:  # tenths of milliseconds, which no unit fits
-        with pytest.raises(RegimesError, match="--time-unit"):
-            read("Rate: 50 Hz\n" + ticks)
-    else:
-        assert read("Rate: 50 Hz\n" + ticks).seconds_at(np.array([100]))[0] == pytest.approx(2)
+    assert read("Rate: 50 Hz\n" + ticks).seconds_at(np.array([100]))[0] == pytest.approx(2)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +67,7 @@ def test_a_stated_rate_tells_the_unit_of_the_clock(first, step):
     [
         "Start time: 2024-03-04 09:30:15",
         "Start Time 09:30:15\nStart Date 3/4/2024\nDownload Time 11:00:00\nDownload Date 3/19/2024",
+        "Made with date format M/d/yyyy\nStart Time 09:30:15\nStart Date 3/4/2024",
         "Date,2024/03/04\nTime,09:30:15.000",
         "Export date: 2024-06-01 10:00\nRecording started at: 04.03.2024 09:30:15",
         "Name,Sport,Date,Start time\nA,run,2024-03-04,09:30:15\n",
@@ -97,6 +101,7 @@ def test_rows_of_a_start_and_a_rate(width):
         "% made up\n@relation r\n@attribute a real\n@attribute 'b c' numeric\n@attribute d {0,1}\n\n@data\n",
         "# Column 1: a\n# Column 2: b c\n# Column 3: d\n",
         "# Columns: a, b c, d\n# end of header\n",
+        '# {"id": 7, "column": ["a", "b c", "d"]}\n# end of header\n',
     ],
 )
 def test_stated_names(above):

@@ -74,6 +74,8 @@ def test_by_is_suggested_where_a_counter_starts_again_with_a_column():
     assert "engine seems to number runs, as cycle starts again" in read(long).notes[0]
     assert "--by" in read(long.rename({"cycle": "time (s)"})).notes[0]
     assert not read(long.drop("cycle")).notes
+    hours = pl.int_range(100, eager=True)
+    assert not read(long.select(year=2024, month=3, day=hours // 24 + 1, hour=hours % 24, a="a")).notes
     assert not read(long.drop("engine")).notes
 
 

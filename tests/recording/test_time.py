@@ -343,6 +343,11 @@ def test_a_unit_that_cannot_be_told_is_asked_for(first, step):
     assert read(ticks, rate=1e6 / step).seconds_at(np.array([64]))[0] == pytest.approx(64 * step / 1e6, rel=1e-3)
 
 
+def test_single_ticks_far_from_zero_may_be_milliseconds():
+    with pytest.raises(RegimesError, match=r"1 Hz in s, 1,000 Hz in ms"):
+        read(range(5_234_112, 5_234_212))
+
+
 def test_a_coarser_clock_tells_the_unit():
     times = [f"{START + timedelta(seconds=row // 50)};{20 * row}" for row in range(500)]
     assert read(times, "Date;uptime").rate == 50

@@ -1,11 +1,13 @@
 """The entry point: the list of commands, and errors as one line."""
 
+import errno
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
@@ -47,7 +49,9 @@ def application() -> App:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
     try:
-        return int(application()(arguments, exit_on_error=False, print_error=False) or 0)
+        status = int(application()(arguments, exit_on_error=False, print_error=False) or 0)
+        sys.stdout.flush()
+        return status
     except UnusedCliTokensError as error:
         extra = " ".join(error.unused_tokens or ())
         complain(f"{extra} is one argument too many. Write a list as A,B; only find and apply take several files.")
@@ -57,10 +61,16 @@ def run(arguments: Sequence[str]) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader has gone. Point the output at nothing, or Python complains again on exit.
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError) and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        # The reader has gone, or the disk is full. Point the output at nothing, or Python complains again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if isinstance(error, BrokenPipeError):
+            return 0
+        with suppress(OSError):
+            complain(f"Cannot write the output: {error.strerror}. Make room, or send it to another disk.")
+        return 2
 
 
 def main() -> None:

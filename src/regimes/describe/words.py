@@ -63,6 +63,10 @@ class Describer:
         level = float(contrast.level[channel])
         words = [("low", "high")[level > 0]] if abs(level) > _LEVEL else []
         coupled = [coupling] if coupling else []
+        if self._units.get(self._channels[channel]) == "share":  # 1 where a status has one of its values, else 0
+            share = float(self._summaries.quantiles[label, channel].mean())
+            amount = "under 2" if share == 0 else "over 98" if share == 1 else f"about {5 * round(20 * share)}"
+            return ", ".join([*words, f"{amount}% of the time"])
         power = self._power(label, channel) if low < high else None
         if power and self._is_eeg[channel]:
             return ", ".join([*words, power, *coupled])

@@ -1,5 +1,6 @@
 """Tables that hold several runs, such as one for each engine, person or trial."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -8,6 +9,8 @@ import polars as pl
 from regimes.recording.columns.table import Table
 from regimes.recording.options import option
 
+_FRAMES = re.compile(r"(?i)frame|sample|packet|block|second")
+"""These have counters within them too, and are no runs."""
 _LOOKED_AT = 12
 """Columns that number runs and rows stand at the front of a table."""
 
@@ -25,7 +28,7 @@ def labels_of(frame: pl.DataFrame, names: Collection[str]) -> pl.Series:
     return joined.cast(pl.Categorical)
 
 
-def run_notes(table: Table) -> list[str]:
+def run_notes(table: Table, clock_parts: Collection[str]) -> list[str]:
     """A note that suggests `by`, if a column changes just where a counter or the clock starts again."""
     front = table.frame[:, :_LOOKED_AT].get_columns()
     clocks = [] if table.time is None or not len(table.time) else [table.time]
@@ -36,7 +39,7 @@ def run_notes(table: Table) -> list[str]:
         restarts = np.flatnonzero(steps < 0)
         if not 0 < 5 * len(restarts) <= np.count_nonzero(steps > 0):
             continue
-        for key in front:
+        for key in (each for each in front if each.name not in clock_parts and not _FRAMES.search(each.name)):
             shared = np.count_nonzero(key.gather(restarts).ne_missing(key.gather(restarts + 1)))
             if shared >= 0.8 * len(restarts) and shared >= 0.8 * (int(key.ne_missing(key.shift()).sum()) - 1):
                 return [

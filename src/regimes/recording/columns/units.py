@@ -22,6 +22,7 @@ def is_unit(text: str) -> bool:
 
 def unit_in(name: str) -> str | None:
     """The unit at the end of a name such as "Speed (m/s)", "Speed [m/s]" or "Speed, m/s"; not an index or "(Avg)"."""
+    name = re.sub(r"\s*\([^()]*:[^()]*\)$", "", name)  # a remark such as "(S/N: 12)"
     if match := re.search(r"\s[(（]([^():]{1,20})[)）]$|\[([^\[\]]{1,20})\]$", name):
         return None if _REMARK.fullmatch(unit := match[1] or match[2]) else unit
     match = re.search(r"(?:, | / | in )([^\s()]{1,12})$|\(([^\s()]{1,12})\)$", name)

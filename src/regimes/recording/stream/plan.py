@@ -158,7 +158,8 @@ def with_channels(plan: Plan, table: Table) -> Plan:
     others = [name for name in types if name not in plan.clock_columns]
     integers = [name for name in others if types[name].is_integer()]
     origins = {name: origin for name in integers if (origin := origin_of(frame[name]))}
-    notes = [*(origin_note(*each) for each in origins.items()), *([] if options.by else run_notes(table))]
+    clock_parts = {*plan.clock_columns, *(name for name, why in reasons.items() if why == screening.SECOND_CLOCK)}
+    notes = [*(origin_note(*each) for each in origins.items()), *([] if options.by else run_notes(table, clock_parts))]
     return replace(
         plan,
         types=types | dict.fromkeys(integers, pl.Float64()),

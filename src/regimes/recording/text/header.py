@@ -83,9 +83,11 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
     start_time = preamble.stated_start(above, options.date_order) if rate or options.rate else None
     if stated := preamble.start_and_rate_rows(rows[start : start + 3]):
         (start_time, rate), start = stated, start + 2
+    elif rate and preamble.counts_samples(rows[start : start + 2]):
+        start += 1
     # A line that lists one column may look like a header for all.
-    listed_names = None if options.header_line is not None else preamble.stated_names(rows[:start], grid.width)
-    if listed_names and names_row is not None and preamble.stated_names(above, grid.width) is None:
+    listed_names = None if options.header_line is not None else preamble.stated_names(rows[:start], grid.used[-1] + 1)
+    if listed_names and names_row is not None and preamble.stated_names(above, grid.used[-1] + 1) is None:
         names_row = None
     names, units, index = [""] * grid.width, [""] * grid.width, False
     units_row = groups_row = None
@@ -96,7 +98,7 @@ def find_header(rows: Sequence[Sequence[str]], options: Options, usual_decimal: 
         if units_row is not None:
             units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for cell in grid.aligned(units_row)[0]]
     elif listed_names:
-        names = listed_names
+        names[: len(listed_names)] = listed_names
     if units_row is None:
         units = preamble.stated_units(above, len(names)) or units
     skipped = sum(any(rows[row]) for row in range(start) if row not in (names_row, units_row, groups_row))
@@ -227,9 +229,10 @@ class _Grid:
         # Some loggers put a row of details for each of many properties between the names and the data.
         full = next((rank for rank, row in enumerate(above) if len(self.rows[row]) != self.width), len(above))
         near = above[: max(5, min(full, 30) if self.width > 2 else 0)]
-        candidates = [row for row in near if self._could_name(row)]
+        candidates = [row for row in near if self._could_name(row) and not self._states_rate(row)]
         if not candidates and above and self.width > 2 and len(self.rows[above[0]]) == self.width:
-            return above[0] if all(self.rows[above[0]][column] for column in self.used[1:]) else None
+            filled = all(self.rows[above[0]][column] for column in self.used[1:])
+            return above[0] if filled and not self._states_rate(above[0]) else None
         best = max(candidates, key=self._score, default=None)
         # A full set of names right above the data ends a block of settings, whose own rows may look like names.
         if best is not None and candidates[0] == above[0] and not self.is_units(above[0]):
@@ -237,6 +240,10 @@ class _Grid:
             if len(names) == len(self.used) and any(self._fit(row)[0] for row in range(best + 1, above[0])):
                 return above[0]
         return best
+
+    def _states_rate(self, row: int) -> bool:
+        """Whether the row is a statement such as "Sampling rate: 256", split at its spaces."""
+        return _Cell.NUMBER in self.kinds(row) and preamble.stated_rate([self.rows[row]]) is not None
 
     def _score(self, row: int) -> float:
         cells, kinds = self.rows[row], self.kinds(row)

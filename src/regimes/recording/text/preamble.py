@@ -13,7 +13,14 @@ from regimes.recording.lengths import UNIT_OF
 from regimes.recording.options import SECONDS_IN
 from regimes.recording.text.numbers import is_number
 from regimes.recording.time.numeric_clocks import epoch_unit
-from regimes.recording.time.stamps import is_stamp, is_time_of_day, parse_stamps, parse_times_of_day, settle_date_order
+from regimes.recording.time.stamps import (
+    AmbiguousDatesError,
+    is_stamp,
+    is_time_of_day,
+    parse_stamps,
+    parse_times_of_day,
+    settle_date_order,
+)
 from regimes.runtime.errors import RegimesError
 
 Cells = Sequence[Sequence[str]]
@@ -26,17 +33,17 @@ _VALUE = (
     r"(?P<value>\d+(?::\d\d)+(?:\.\d+)?|\d*[.,]?\d+(?:e[-+]?\d+)?)[\s,;]?(?P<after>[a-zµμ/]+\b(?![ _]*[:=]))?"
 )
 _RATE = re.compile(
-    rf"(?:{_SAMPLING}[ _-]*(?:rate|freq\w*?)|abtastrate|{_OPENING}(?:rate|fs|srate|sfreq|frequency)){_VALUE}", re.I
+    rf"(?:{_SAMPLING}[\s_-]*(?:rate|freq\w*?)|abtastrate|{_OPENING}(?:rate|fs|srate|sfreq|frequency)){_VALUE}", re.I
 )
 _INTERVAL = re.compile(
-    rf"(?:(?:{_SAMPLING}|time|storage|epoch)[ _-]*(?:intervall?|period|step|increment|length)"
+    rf"(?:(?:{_SAMPLING}|time|storage|epoch)[\s_-]*(?:intervall?|period|step|increment|length)"
     rf"|{_OPENING}(?:intervall?|(?P<in_seconds>dt|delta[ _]?[xt]))){_VALUE}",
     re.I,
 )
 _BARE_RATE = re.compile(
-    r"(?:(?:\bat |@ ?)(?=[\d.]+ ?k?hz)|^\W*)(?P<before>)(?P<value>\d*\.?\d+) ?(?P<after>k?hz|samples/s(?:ec)?)\b", re.I
+    r"(?:(?:\bat |@ ?)(?=[\d.]+ ?k?hz)|^\W*)(?P<before>)(?P<value>\d*\.?\d+)\s?(?P<after>k?hz|samples/s(?:ec)?)\b", re.I
 )
-_BARE_INTERVAL = re.compile(r"(?P<before>)(?P<value>\d*\.?\d+) ?(?P<after>[a-zµ]+)/sample\b", re.I)
+_BARE_INTERVAL = re.compile(r"(?P<before>)(?P<value>\d*\.?\d+)\s?(?P<after>[a-zµ]+)/sample\b", re.I)
 _OF_A_FILTER = re.compile(r"(?i)filter|notch|mains|pass|cut|excit|stimul")
 _HERTZ = {"khz": 1e3} | dict.fromkeys(("", "hz", "sps", "fps", "s/s", "sa/s", "/s", "samples/s", "samples/sec"), 1.0)
 _START = re.compile(
@@ -51,7 +58,8 @@ _COLUMN = re.compile(
     re.I,
 )
 _COLUMNS = re.compile(r"\W*(?:columns?|channels?|fields|variables|signals|labels)(?:[ _]?names)?\s*[:=]\s*(.+)", re.I)
-_UNITS = re.compile(r"\W*(?:y[ _])?(?:units?|einheit(?:en)?)(?:[ _]labels?)?\s*(?:[:=]\s*(.*))?", re.I)
+_JSON_COLUMNS = re.compile(r'\b(?:columns?|channels|names)"?\s*:,? ?\[(.*?)\]')
+_UNITS = re.compile(r"\W*(?:y[ _])?(?:units?|einheit(?:en)?)(?:[ _]?(?:labels?|names?))?\s*(?:[:=]\s*(.*))?", re.I)
 
 
 def stated_rate(rows: Cells) -> float | None:
@@ -79,7 +87,7 @@ def stated_start(rows: Cells, date_order: str | None) -> datetime | None:
     # The other dates up here, such as that of the download, may show which of day and month comes first.
     every = pl.Series("the start", dates[:1] + re.findall(r"\b\d\d?[-/.]\d\d?[-/.]\d{4}\b", " ".join(lines)))
     with suppress(RegimesError, OverflowError, TypeError):
-        start: datetime = parse_stamps(every, date_order or settle_date_order(every))[0]
+        start: datetime = parse_stamps(every, date_order or _date_order(every, " ".join(lines)))[0]
         later = 0 if ":" in dates[0] else parse_times_of_day(pl.Series(times[:1]), "h")[0][0]
         start += timedelta(seconds=later)
         in_utc = start.tzinfo is None and any("UTC" in (match["remark"] or "") for match in matches)
@@ -98,6 +106,13 @@ def start_and_rate_rows(rows: Cells) -> tuple[datetime, float] | None:
     return None
 
 
+def counts_samples(rows: Cells) -> bool:
+    """Whether the first of these rows, above fractions, only gives each column's number of samples."""
+    counts = set(filter(None, rows[0])) if len(rows) > 1 else set()
+    fractions = sum("." in cell or "," in cell for row in rows[1:2] for cell in row)
+    return len(counts) == 1 and bool(re.fullmatch(r"[1-9]\d\d+", counts.pop())) and fractions > 1
+
+
 def stated_names(rows: Cells, width: int) -> list[str] | None:
     """A name for each column, from a line for each, such as "@attribute speed real" or "Column 2: speed", or a list."""
     listed = defaultdict(list)
@@ -107,7 +122,7 @@ def stated_names(rows: Cells, width: int) -> list[str] | None:
             name = match["name"]
             quoted, typed = name[0] in "'\"", match["kind"].lower() == "attribute"
             listed[match["kind"].lower()].append(name.strip("'\"") if quoted or not typed else name.split()[0])
-        elif match := _COLUMNS.fullmatch(",".join(filter(None, row))):
+        elif match := _COLUMNS.fullmatch(text := ",".join(filter(None, row))) or _JSON_COLUMNS.search(text):
             listed[line] = _items(match[1])
     return next((names for names in listed.values() if len(names) == width and not is_number(names[0])), None)
 
@@ -121,6 +136,16 @@ def stated_units(rows: Cells, width: int) -> list[str] | None:
             if len(units) >= width and not any(units[width:]):
                 return units[:width]
     return None
+
+
+def _date_order(dates: pl.Series, text: str) -> str | None:
+    """As the dates show it, or else as a statement such as "date format M/d/yyyy" has it."""
+    try:
+        return settle_date_order(dates)
+    except AmbiguousDatesError:
+        if not (stated := re.search(r"(?i)date[ _]format\W+(?:(d)d?\Wm|mm?\Wd)", text)):
+            raise
+        return "dmy" if stated[1] else "mdy"
 
 
 def _statements(rows: Cells) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -24,7 +25,7 @@ _TIME_WORDS = {
 _SECOND_AND_FINER = ("s", "ms", "us", "ns")
 _EPOCH_SECONDS = (6.3e8, 4.1e9)  # 1990 to 2100
 _DOTNET_TICKS = (6.3e17, 6.5e17)  # tenths of microseconds from the year 1: 1997 to 2060
-_YEAR = 366 * 86400
+_WEEK, _YEAR = 7 * 86400, 366 * 86400
 _LOGGING_SECONDS = (60, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
 LONGEST_PLAIN_STEP = 1.5
 """Steps up to this count seconds: in milliseconds they would need a logger that few people have."""
@@ -111,6 +112,9 @@ def with_unit(spec: TimeSpec, column: pl.Series, label: str, given: str | None, 
     if unit := unit or (rate and _unit_at_rate(column, rate)) or None:
         return replace(spec, unit=unit, epoch=unit == epoch)
     step = usual_step(column)
+    for finer, tick in product(_SECOND_AND_FINER[1:], (10, 100)) if rate and step > LONGEST_PLAIN_STEP else ():
+        if abs(step * tick * SECONDS_IN[finer] * (rate or 0) - 1) < 0.02:
+            return replace(spec, unit=finer, tick=tick)
     if epoch and (epoch != "s" or not _EPOCH_WORDS.isdisjoint(words) or not _could_be_uptime(column, middle, step)):
         return replace(spec, unit=epoch, epoch=True)
     if EXCEL_DAYS[0] < middle < EXCEL_DAYS[1] and (not DATE_WORDS.isdisjoint(words) or _counts_days(column)):
@@ -118,13 +122,15 @@ def with_unit(spec: TimeSpec, column: pl.Series, label: str, given: str | None, 
     # A device's own clock has run for under a year, and does not tick a thousand times a second or once a week.
     fits = [unit for unit in _SECOND_AND_FINER if LONGEST_PLAIN_STEP / 1e3 < step * SECONDS_IN[unit] <= 86400]
     fits = [unit for unit in fits if abs(middle) * SECONDS_IN[unit] < _YEAR or unit in (epoch, fits[-1])]
+    if step == 1 and not epoch and _WEEK < middle < _YEAR:  # too far on for a count from the start of a recording
+        fits = ["s", "ms"]
     if step in _LOGGING_SECONDS and "s" in fits:
         fits = ["s"]
     elif len(fits) > 1 or (epoch and step > LONGEST_PLAIN_STEP):
-        readings = ", ".join(f"{1 / (step * SECONDS_IN[unit]):.3g} Hz in {unit}" for unit in fits)
+        readings = ", ".join(f"{1 / (step * SECONDS_IN[unit]):,.4g} Hz in {unit}" for unit in fits)
         raise UnknownUnitError(
             f"{column.name!r} rises by {step:.6g} a row, and its unit cannot be told: {readings}. "
-            f"Give the unit with {option('time_unit')}."
+            f"Give the unit with {option('time_unit')}, or the rows a second with --rate."
         )
     unit = fits[0] if fits else "s"
     note = f"{column.name} is taken to count {unit}. If it does not, give {option('time_unit')}."

@@ -30,6 +30,8 @@ class TimeSpec:
     """One column; a date and a time of day; or year, month, day and so on."""
     unit: str | None = None
     """Of a numeric column; also "ticks" for .NET's, and "hhmm" for a time of day such as 1305."""
+    tick: int = 1
+    """How many of `unit` one count is."""
     epoch: bool = False
     date_order: str | None = None
     timezone: str | None = None
@@ -56,7 +58,7 @@ def read_time(frame: pl.DataFrame, spec: TimeSpec) -> pl.Series:
         later = (seconds * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
         time = as_dates(columns[0], spec.date_order).dt.truncate("1d") + later
     elif columns[0].dtype.is_numeric() and spec.unit:
-        time = _from_numbers(columns[0], spec.unit, spec.epoch)
+        time = _from_numbers(columns[0] * float(spec.tick) if spec.tick > 1 else columns[0], spec.unit, spec.epoch)
     elif holds_times_of_day(columns[0]):
         time = unwrapped(*seconds_of_day(columns[0], spec.unit))
     else:
