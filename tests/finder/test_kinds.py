@@ -109,6 +109,12 @@ def test_the_model_carries_on_where_the_fit_ended(make):
     assert ari(1 * truth, np.r_[model.labels_, model.predict(values[cut:])]) > 0.9
 
 
+def test_a_total_is_described_by_its_increments():
+    slow, fast = RegimeFinder().fit(a_meter(np.random.default_rng(0))[0]).channels_["description"]
+    assert slow.startswith("moves by about 0.5")
+    assert fast.startswith("moves by about 3.")
+
+
 def test_a_change_in_a_century_of_yearly_figures():
     made = [lfilter([1], [1, -0.2], np.random.default_rng(seed).normal(size=100)) for seed in range(10)]
     found = [Segmenter().fit(noise - 2.5 * (np.arange(100) >= 30)).boundaries_ for noise in made]

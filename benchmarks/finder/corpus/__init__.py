@@ -8,7 +8,7 @@ from numpy.random import Generator
 from benchmarks.finder.corpus import emissions as emit
 from benchmarks.finder.corpus import stays as stay
 from benchmarks.finder.corpus.draws import Array, Labels, between, one_of
-from benchmarks.finder.corpus.surroundings import logged, nuisance, with_background, with_passages
+from benchmarks.finder.corpus.surroundings import logged, nuisance, seen_by_many, with_background, with_passages
 
 FEW = (1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 9)
 SEVERAL = (1, 3, 4, 5, 6, 8, 10, 14)
@@ -53,8 +53,11 @@ class Simulated:
 
 def simulated(seed: int) -> Simulated:
     rng = np.random.default_rng([seed, 2])
-    if rng.random() < 0.035:
+    if (draw := rng.random()) < 0.035:
         return _nested(rng)
+    if draw < 0.06:
+        stays = stay.brief(rng, 20)
+        return Simulated("growth brief", emit.growth(rng, stays, int(rng.choice([1, 1, 1, 2])), 1), stays.labels)
     emission = one_of(rng, {each: recipe[0] for each, recipe in EMISSIONS.items()})
     _, shortest, channels, patterns = EMISSIONS[emission]
     shortest, channels, pattern = between(rng, *shortest), int(rng.choice(channels)), one_of(rng, patterns)
@@ -71,6 +74,8 @@ def simulated(seed: int) -> Simulated:
     values = logged(rng, values, stays.typical)
     if rng.random() < (0.08 if emission is emit.rhythms else 0.25):
         values = np.column_stack([values, *(nuisance(rng, stays.n) for _ in range(rng.choice([1, 1, 2, 3])))])
+    if values.shape[1] <= 3 and stays.n < 12_000 and rng.random() < (0.2 if stays.k == 1 else 0.07):
+        values, kind = seen_by_many(rng, values), f"{kind} blended"
     return Simulated(kind, values, labels)
 
 

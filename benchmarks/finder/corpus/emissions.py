@@ -243,6 +243,16 @@ def sums(rng: Generator, stays: Stays, channels: int, _: float) -> Array:
     return np.exp(walk / walk.std(0) * between(rng, 0.02, 0.4)) if rng.random() < 0.4 else walk
 
 
+def growth(rng: Generator, stays: Stays, channels: int, _: float) -> Array:
+    """Monthly or yearly figures, whose rate of growth the regime sets, some with a season and some with a shock."""
+    rates = rng.permutation(np.linspace(-1, 1, stays.k))[:, None] + rng.normal(0.3, 0.6, channels)
+    steps = rates[stays.labels] + between(rng, 0.2, 1.5) * noise(rng, stays.n, channels, 2)
+    steps[np.cumsum(stays.lengths)[:-1]] += rng.choice([0, 0.3]) * stays.typical * rng.standard_normal(channels)
+    season = np.sin(2 * np.pi * np.arange(stays.n) / rng.choice([4, 7, 12]))[:, None] * rng.choice([0, 0.15])
+    hiss = between(rng, 0.002, 0.05) * rng.standard_normal(steps.shape)
+    return np.cumsum(steps, axis=0) + stays.typical * (season + hiss)
+
+
 def free_channels(rng: Generator, stays: Stays, channels: int, _: float) -> Array:
     """Each regime fixes a few channels, and the others do something new in every episode."""
     channels = max(channels, rng.integers(8, 13))

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.finder.corpus.draws import Array, Labels, between, lagged, wander
+from benchmarks.finder.corpus.draws import Array, Labels, between, lagged, resonance, wander
 
 
 def slow_curve(rng: Generator, n: int, briefest: float) -> Array:
@@ -69,6 +69,17 @@ def logged(rng: Generator, values: Array, typical: float) -> Array:
             spike = between(rng, 3, 50) * rng.standard_normal(values.shape[1])
             values[start : start + rng.integers(1, 5)] += values.std(0) * spike
     return values
+
+
+def seen_by_many(rng: Generator, values: Array) -> Array:
+    """Sensors that each pick up a blend of the sources, as electrodes on a scalp do, with some noise of their own."""
+    sources = (values - values.mean(0)) / (values.std(0) + 1e-12)
+    sources = np.c_[
+        sources, resonance(rng, len(values), between(rng, 5, 100), rng.integers(1, 4)) * between(rng, 0.1, 1)
+    ]
+    count = int(between(rng, 4, 24))
+    blends = sources @ (rng.standard_normal((sources.shape[1], count)) + rng.choice([0, 2]))
+    return blends + between(rng, 0.03, 0.5) * blends.std(0) * rng.standard_normal(blends.shape)
 
 
 def with_passages(rng: Generator, values: Array, labels: Labels) -> None:

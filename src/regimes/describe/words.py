@@ -32,6 +32,11 @@ def coupling_words(correlation: float, partner: str) -> str:
     return f"{relation} {partner}"
 
 
+def step_words(step: float, unit: str) -> str:
+    """For a total or a price, whose level says nothing: "moves by about 0.4 kWh a row"."""
+    return f"moves by about {f'{number(step, 2)} {unit}'.strip()} a row" if step else "stands still"
+
+
 class Describer:
     """Words the summaries of channels. A range runs from the 10th to the 90th percentile.
 

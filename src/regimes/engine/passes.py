@@ -93,7 +93,8 @@ def block_sums(
     Long blocks reach the job in parts, whose results are added, so a block may be larger than memory.
     """
     long = np.flatnonzero(np.diff(edges) > _LONGEST_PART)
-    parts = np.unique(np.concatenate([edges, *(np.arange(edges[b], edges[b + 1], _LONGEST_PART) for b in long)]))
+    inner = [np.arange(edges[block], edges[block + 1], _LONGEST_PART) for block in long]
+    parts = np.unique(np.concatenate([edges, *inner])) if inner or not np.diff(edges).all() else edges
     owners = np.searchsorted(edges, parts[:-1], side="right") - 1
     totals, done = np.empty(0), 0
     for sums in map_chunks(recording, parts, job, history, ahead=ahead):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from regimes.describe import Describer, coupling_words
-from regimes.describe.words import COUPLED
+from regimes.describe.words import COUPLED, step_words
+from regimes.finder.features.levels import LevelEncoder
 from regimes.finder.features.moments import ViewEncoder
 from regimes.finder.reading import Reading
 from regimes.finder.states.model import CLEAR, StateModel, contrasts_of, defining
@@ -26,7 +27,14 @@ def traits_of(reading: Reading, targets: Ints, outline: Outline) -> list[tuple[T
     correlations: Floats = np.zeros((len(sizes), 0))
     if isinstance(encoder, ViewEncoder) and len(encoder.pairs):
         pairs, correlations = encoder.pairs, _correlations(encoder, shares @ model.centres)
-    words = Describer(reading.summaries.merged(targets), channels, outline.units, outline.rate).words
+    describer = Describer(reading.summaries.merged(targets), channels, outline.units, outline.rate)
+
+    def words(regime: int, channel: int, bond: str | None) -> str:
+        if isinstance(encoder, LevelEncoder) and encoder.least_steps[channel]:
+            step = encoder.usual_step(channel, float(shares[regime] @ model.centres[:, channel]))
+            return step_words(step, outline.units.get(channels[channel], ""))
+        return describer.words(regime, channel, bond)
+
     traits = []
     for regime, contrasts in enumerate(all_contrasts):
         own, bonds = contrasts[: len(channels)].copy(), {}

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from regimes.engine.passes import block_sums
+from regimes.engine.passes import block_sums, map_chunks
 from regimes.engine.rows import Rows, offsets_of
 from regimes.finder.features.holes import fill_holes, learnable, long_hole
 from regimes.finder.features.levels import LevelEncoder
@@ -132,4 +132,7 @@ def streamed_means(recording: Rows, encoder: FeatureEncoder, edges: Ints) -> Ite
 
 
 def block_means(recording: Rows, encoder: FeatureEncoder, edges: Ints) -> Floats:
+    if isinstance(encoder, LevelEncoder) and edges[-1] - edges[0] == len(edges) - 1:
+        # Blocks of one row have nothing to add up.
+        return np.concatenate(list(map_chunks(recording, edges, encoder.each_row, encoder.history)))
     return encoder.layout.means(block_sums(recording, edges, encoder, encoder.history, encoder.ahead))

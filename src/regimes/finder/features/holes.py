@@ -5,6 +5,8 @@ import numpy as np
 from regimes.runtime.arrays import Bools, Floats
 from regimes.runtime.kernels import kernel
 
+_SELDOM_MISSING = 0.05
+
 
 def long_hole(block: int) -> int:
     """The most blocks of `block` rows that can be missing without making a hole that is left unassigned."""
@@ -20,8 +22,8 @@ def learnable(levels: Floats, short: int) -> Bools:
     present = ~missing.all(1)
     totals = np.cumsum(np.pad(missing, ((1, 0), (0, 0))), axis=0)
     begins = totals[short + 1 :] - totals[: -short - 1] > short
-    # A channel that is missing so often cannot be waited for.
-    begins = begins[:, missing[present].mean(0) < 0.3].any(1)
+    # A channel that is missing so often cannot be waited for: a whole regime may pass without it.
+    begins = begins[:, missing[present].mean(0) < _SELDOM_MISSING].any(1)
     whole = present & (np.convolve(begins, np.ones(short + 1))[: len(levels)] == 0) if len(begins) else present
     return np.asarray(whole if 2 * whole.sum() >= present.sum() else present)
 

@@ -46,20 +46,30 @@ class LevelEncoder:
     def n_channels(self) -> int:
         return len(self.units)
 
+    def usual_step(self, channel: int, level: float) -> float:
+        """The size of increment, in the user's unit, that gives a total or a price this scaled level."""
+        least = float(self.least_steps[channel])
+        step = float(np.exp(level * self.units[channel] + self.offsets[channel])) - least
+        return step if step > 0.1 * least else 0.0
+
     def scaled(self, values: Floats, gaps: Ints) -> Floats:
-        """Channels × rows. An increment is missing in the first row, and after a gap."""
+        """Rows × channels. An increment is missing in the first row, and after a gap."""
         judged = _judged(values, self.least_steps, gaps)
-        scaled = np.empty(values.shape[::-1], dtype=np.float32)
+        scaled = np.empty(values.shape, dtype=np.float32)
         _standardise(np.ascontiguousarray(judged, np.float64), self.offsets, self.units, _FARTHEST, scaled)
         return scaled
+
+    def each_row(self, values: Floats, chunk: Chunk) -> Floats:
+        """Rows × channels, for the chunk's own rows."""
+        return self.scaled(values, chunk.gaps)[chunk.edges[0] :]
 
     def __call__(self, values: Floats, chunk: Chunk) -> Floats:
         scaled = self.scaled(values[: chunk.edges[-1]], chunk.gaps[chunk.gaps < chunk.edges[-1]])
         known = scaled == scaled
-        # An empty block's edge would be taken for its one row, so a column of zeros stands behind the rest.
-        both = np.pad(np.stack([known, np.where(known, scaled, 0)], axis=1), ((0, 0), (0, 0), (0, 1)))
-        totals = np.add.reduceat(both, chunk.edges[:-1], axis=2) * (np.diff(chunk.edges) > 0)
-        return np.asarray(totals.reshape(2 * self.n_channels, -1).T)
+        # An empty block's edge would be taken for its one row, so a row of zeros stands behind the rest.
+        both = np.pad(np.stack([known, np.where(known, scaled, 0)], axis=2), ((0, 1), (0, 0), (0, 0)))
+        totals = np.add.reduceat(both.reshape(len(both), -1), chunk.edges[:-1])
+        return np.asarray(totals * (np.diff(chunk.edges) > 0)[:, None])
 
     @cached_property
     def layout(self) -> FeatureLayout:
@@ -85,4 +95,4 @@ def _standardise(values: Floats, offsets: Floats, units: Floats, farthest: float
     for row in range(len(values)):
         for channel in range(len(offsets)):
             level = (values[row, channel] - offsets[channel]) / units[channel]
-            scaled[channel, row] = farthest if level > farthest else -farthest if level < -farthest else level
+            scaled[row, channel] = farthest if level > farthest else -farthest if level < -farthest else level
