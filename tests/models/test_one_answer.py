@@ -11,8 +11,8 @@ import regimes
 from regimes.methods import estimator
 from regimes.settings.methods import FIND
 
-SIZES = {"few episodes": (6, 3, 18), "many episodes": (6, 5, 320)}
-PREDICTING = [("auto", "few episodes"), *(("biclusts", size) for size in SIZES)]
+SIZES = {"few episodes": (6, 3, 18), "many episodes": (6, 5, 300)}
+PREDICTING = [(method, size) for method in ("auto", "biclusts") for size in SIZES]
 
 
 def planted(size):

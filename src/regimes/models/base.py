@@ -269,9 +269,9 @@ class PredictingModel(Saved, RegimeModel):
         return None
 
     @property
-    def _fitted_ranges(self) -> Floats | None:
+    @abstractmethod
+    def _fitted_ranges(self) -> Floats:
         """The lowest and the highest value of each channel among the rows that were sampled for the fit."""
-        return None
 
     @property
     def _finest_block(self) -> int:
@@ -343,8 +343,7 @@ class PredictingModel(Saved, RegimeModel):
         notes = list(finding.notes)
         for index, recording in enumerate(recordings):
             share = unassigned_share(finding, index)
-            ranges = self._fitted_ranges if share > 0.5 and finding.regimes else None
-            if ranges is not None and (why := unfamiliar_channels(recording, ranges)):
+            if share > 0.5 and finding.regimes and (why := unfamiliar_channels(recording, self._fitted_ranges)):
                 name = recording.name or (f"recording {index}" if len(recordings) > 1 else "the recording")
                 notes.append(f"{share:.0%} of {name} fits no regime: {why}")
         return replace(finding, notes=tuple(notes))

@@ -24,6 +24,7 @@ from regimes.persistence.findings import ResultRecord
 from regimes.presentation.tables import events_table
 from regimes.recording import Recording
 from regimes.results.finding import Alternative, Finding
+from regimes.results.naming import summed_by_target
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.blas import serial_blas
@@ -93,7 +94,7 @@ class RegimeFinder(FinderSettings, PredictingModel):
         for recording in recordings:
             abnormal = abnormal_runs(recording, fitted.limits)
             runs, probabilities = labelled(recording, reading.model, fitted.shortest, abnormal)
-            probabilities = _summed(probabilities, np.append(targets, targets.max() + 1))
+            probabilities = summed_by_target(probabilities, np.append(targets, targets.max() + 1))
             each.append(np.repeat(self.naming_.summed(probabilities), runs.lengths, axis=0))
         return input_rows(X, recordings).per_row(each)
 
@@ -130,7 +131,7 @@ class RegimeFinder(FinderSettings, PredictingModel):
 
     def _mixtures(self, recording: Recording, edges: Ints) -> Floats:
         reading, targets = self._reading
-        return _summed(mixtures(recording, reading.model, edges), targets)
+        return summed_by_target(mixtures(recording, reading.model, edges), targets)
 
     @property
     def _fitted_ranges(self) -> Floats:
@@ -153,8 +154,3 @@ class RegimeFinder(FinderSettings, PredictingModel):
         count = len(self.own_finding_.regimes)
         reading = self.fitted_.reading_for(count)
         return reading, reading.targets(count)
-
-
-def _summed(shares: Floats, targets: Ints) -> Floats:
-    """Column `i` is added to column `targets[i]`."""
-    return np.asarray(shares @ np.equal.outer(targets, range(targets.max() + 1)))

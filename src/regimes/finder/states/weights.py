@@ -10,7 +10,6 @@ from functools import cache
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebfit
-from scipy.optimize import nnls
 
 from regimes.engine.rows import Rows
 from regimes.finder.features.blocks import streamed_means
@@ -97,5 +96,7 @@ def nearest_mixture(points: Floats) -> Floats:
     """
     size = np.sqrt((points**2).sum(1).min()) + 1e-9
     target = np.append(np.zeros(points.shape[1]), 1.0)
+    from scipy.optimize import nnls  # here, as it is slow to load and only weights need it
+
     shares = nnls(np.vstack([points.T / size, np.ones(len(points))]), target, maxiter=30 * len(points))[0]
     return np.asarray(shares / shares.sum())
