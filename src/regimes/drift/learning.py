@@ -40,7 +40,7 @@ class SourceFit(NamedTuple):
     """How many independent rows the sample is worth."""
 
 
-class _Attempt(NamedTuple):
+class _SourceAttempt(NamedTuple):
     features: Features
     sample: TimedPoints
     joint: Joint
@@ -65,7 +65,9 @@ def by_time(weights: Floats) -> Ints:
     return np.argsort(np.arange(len(weights)) @ weights / (weights.sum(0) + 1e-300), kind="stable")
 
 
-def _search(sampled: RowSample, views: Floats, n_sources: int | None, max_sources: int, *, rhythm: bool) -> _Attempt:
+def _search(
+    sampled: RowSample, views: Floats, n_sources: int | None, max_sources: int, *, rhythm: bool
+) -> _SourceAttempt:
     report("Finding sources", 0.0)
     width = MAX_RHYTHM_FEATURES if rhythm else MAX_LEVEL_FEATURES
     features, points = Features.of(sampled.scale, views, rhythm=rhythm, width=width)
@@ -76,10 +78,10 @@ def _search(sampled: RowSample, views: Floats, n_sources: int | None, max_source
     if n_sources is None:
         later = cache(lambda: features.from_views(sampled.rhythms(RHYTHM_WINDOW))) if rhythm else None
         joint = with_hidden_sources(joint, sample, cells, max_sources, later)
-    return _Attempt(features, sample, joint)
+    return _SourceAttempt(features, sample, joint)
 
 
-def _memberships_by_place(attempt: _Attempt) -> Floats:
+def _memberships_by_place(attempt: _SourceAttempt) -> Floats:
     """The memberships of the sources, with those taken together that differ in spread alone, or hardly drift."""
     sources = attempt.joint.sources
     pooled = sources.gaussians.pooled(sources.ownership * sources.shares)
@@ -109,7 +111,7 @@ def _drifts_beyond(steps: Floats, memberships: Floats) -> bool:
     return bool(unexplained.any() and drift_rank(rest[:, unexplained], 1))
 
 
-def _finished(sampled: RowSample, attempt: _Attempt) -> SourceFit:
+def _finished(sampled: RowSample, attempt: _SourceAttempt) -> SourceFit:
     features, sample, joint = attempt
     joint, rival = shared_shape_if_it_fits(converged(joint, sample, cycles=10), sample)
     order = by_time(joint.knots)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regimes.models.estimator import Estimator, check_is_fitted
+from regimes.models.estimator import EstimatorBase, check_is_fitted
 from regimes.results.compatibility import array_width
 from regimes.results.input_rows import InputRows
 from regimes.results.outline import Outline
 from regimes.runtime.errors import RegimesError
 
 
-class FittedOnRecordings(Estimator, ABC):
+class FittedOnRecordings(EstimatorBase, ABC):
     _input: InputRows
     """How the fitted data was given, which per-row results follow."""
 
@@ -57,7 +57,7 @@ class ShownInNotebooks(ABC):
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
 
-class Saved(Estimator, ABC):
+class Saved(EstimatorBase, ABC):
     """An estimator that has a record in `regimes.persistence`, and so can be written to a model file."""
 
     _input: InputRows

@@ -13,7 +13,7 @@ _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 80
 
 
-class Estimator:
+class EstimatorBase:
     """Works with `clone`, pipelines, searches and `check_is_fitted`.
 
     A subclass also inherits a dataclass of `regimes.settings`, which supplies its `__init__` and the Parameters of its

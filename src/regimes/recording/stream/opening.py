@@ -26,7 +26,7 @@ from regimes.recording.stream.regrouping import Regrouping
 from regimes.recording.stream.runners import Runner, Threads
 from regimes.recording.stream.scratch import InMemory, Scratch, ScratchFile
 from regimes.recording.stream.seams import on_one_clock
-from regimes.recording.stream.sections import Decoder, PlacedPiece, StreamSection
+from regimes.recording.stream.sections import PlacedPiece, SectionDecoder, StreamSection
 from regimes.recording.stream.streamed import Stream, StreamedSource
 from regimes.recording.stream.survey import Surveyed, survey
 from regimes.recording.stream.timeline import Ordering, Timeline
@@ -165,7 +165,7 @@ def _rate_of(plan: Plan, timeline: Timeline | None) -> float | None:
 
 def _held(stream: Stream, channels: list[str], others: list[str]) -> tuple[RowSource, Extras]:
     """The values and the extras of a stream of one section, in memory."""
-    decoder: Decoder = stream.decoder
+    decoder: SectionDecoder = stream.decoder
     (section,), line, plan = stream.sections, stream.timeline, decoder.plan
     time = elapsed = None
     if line:

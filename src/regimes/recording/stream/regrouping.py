@@ -18,7 +18,7 @@ from regimes.recording.stream import pieces as sizes
 from regimes.recording.stream.pieces import HeldPiece, Piece
 from regimes.recording.stream.runners import Runner
 from regimes.recording.stream.scratch import InMemory, Scratch, writing_scratch
-from regimes.recording.stream.sections import Decoder, PlacedPiece
+from regimes.recording.stream.sections import PlacedPiece, SectionDecoder
 from regimes.recording.stream.survey import Timing
 from regimes.recording.text.parse_issues import ParseIssues
 from regimes.runtime.errors import RegimesError
@@ -34,7 +34,7 @@ _ROW, _TICK, _LABEL = " row", " tick", " label"
 class WorkingCopy:
     """A piece's typed columns, with each row's source row and its tick or label. They may lie in a scratch file."""
 
-    decoder: Decoder
+    decoder: SectionDecoder
     placed: PlacedPiece
     by: Sequence[str] = ()
     path: Path | None = None
@@ -68,7 +68,7 @@ class RegroupedPiece(Piece):
 class Regrouping:
     """Regroups surveyed pieces. With `scratch`, each is parsed once for that; without, once for each new piece."""
 
-    def __init__(self, decoder: Decoder, runner: Runner, scratch: Scratch | None) -> None:
+    def __init__(self, decoder: SectionDecoder, runner: Runner, scratch: Scratch | None) -> None:
         self._decoder, self._runner, self._scratch, self._plan = decoder, runner, scratch, decoder.plan
         self._loaded = isinstance(decoder.store, InMemory)
 
@@ -157,13 +157,13 @@ def _by_time(timings: Sequence[Timing], ticks: np.ndarray, count: int) -> list[d
     return [stretch for stretch in stretches if stretch]
 
 
-def _table_of(model: Table, decoder: Decoder, rows: pl.DataFrame) -> Table:
+def _table_of(model: Table, decoder: SectionDecoder, rows: pl.DataFrame) -> Table:
     time = decoder.plan.times(rows[_TICK].to_numpy()) if _TICK in rows.columns else None
     frame = rows.drop(_ROW, _TICK, _LABEL, strict=False)
     return replace(model, frame=frame, source_rows=rows[_ROW].to_numpy(), time=time)
 
 
-def _without_rows(decoder: Decoder, placed: PlacedPiece) -> Table:
+def _without_rows(decoder: SectionDecoder, placed: PlacedPiece) -> Table:
     table = placed.piece.table(decoder.plan.options)
     table = decoder.plan.typed(table, list(decoder.plan.types))
     return replace(table, frame=pl.DataFrame(), source_rows=None, time=None, notes=(), issues=ParseIssues())

@@ -8,7 +8,7 @@ import polars as pl
 
 from regimes.recording.stream.plan import start_time
 from regimes.recording.stream.runners import Runner
-from regimes.recording.stream.sections import Decoder, PlacedPiece
+from regimes.recording.stream.sections import PlacedPiece, SectionDecoder
 from regimes.recording.stream.survey import Surveyed, Timing
 from regimes.recording.time.clock import ticks_a_second
 from regimes.recording.time.steps import StepCensus
@@ -44,7 +44,7 @@ def _from_stated_starts(surveyed: Surveyed) -> list[PlacedPiece]:
     return pieces
 
 
-def _carry_wraps(decoder: Decoder, runner: Runner, pieces: list[PlacedPiece], timed: dict[int, Timing]) -> None:
+def _carry_wraps(decoder: SectionDecoder, runner: Runner, pieces: list[PlacedPiece], timed: dict[int, Timing]) -> None:
     places, timings = list(timed), list(timed.values())
     direction = -1 if StepCensus.joined([timing.census for timing in timings]).runs_backward else 1
     doubtful = [at for at in range(1, len(places)) if (timings[at].first - timings[at - 1].last) * direction < 0]
@@ -56,7 +56,9 @@ def _carry_wraps(decoder: Decoder, runner: Runner, pieces: list[PlacedPiece], ti
         pieces[at], timed[at] = replace(pieces[at], shift=shift), replace(timed[at], **ends)
 
 
-def _carry_summer_time(decoder: Decoder, runner: Runner, pieces: list[PlacedPiece], timed: dict[int, Timing]) -> None:
+def _carry_summer_time(
+    decoder: SectionDecoder, runner: Runner, pieces: list[PlacedPiece], timed: dict[int, Timing]
+) -> None:
     spec, hour = decoder.plan.spec, 3600 * ticks_a_second(decoder.plan.no_times)
     for before, at in zip(timed, list(timed)[1:], strict=False):
         if spec and (spec.timezone or spec.stated_zone) and -hour <= timed[at].first - timed[before].last < 0:
@@ -77,11 +79,11 @@ def _fill_between(pieces: list[PlacedPiece], timed: dict[int, Timing], ticks_in_
         pieces[at] = replace(pieces[at], grid=(tick, (starts[at] - row) * step, step))
 
 
-def _timing(decoder: Decoder, placed: PlacedPiece) -> Timing:
+def _timing(decoder: SectionDecoder, placed: PlacedPiece) -> Timing:
     return Timing.of(decoder.plan, decoder.ticks_of(placed))
 
 
-def _wrap_between(decoder: Decoder, pair: list[PlacedPiece]) -> float:
+def _wrap_between(decoder: SectionDecoder, pair: list[PlacedPiece]) -> float:
     """The seconds by which the second of two pieces is later, against the first, when they are read as one."""
     spec = decoder.plan.spec
     assert spec is not None

@@ -79,7 +79,7 @@ class TimeOrder(NamedTuple):
     ticks: np.ndarray
 
 
-class Decoder:
+class SectionDecoder:
     """Decodes sections by a plan, and keeps the pieces' arrays in `store`. It travels to workers without one."""
 
     def __init__(self, plan: Plan, store: ScratchFile | InMemory | None = None) -> None:
@@ -90,7 +90,7 @@ class Decoder:
         self._recent_order: tuple[StreamSection, TimeOrder] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Decoder, (self.plan,)
+        return SectionDecoder, (self.plan,)
 
     def keep(self, placed: PlacedPiece, rows: DecodedRows, even: bool) -> None:
         """Keep a piece's arrays for later passes. Of `even` times, the first two tell all."""

@@ -13,7 +13,7 @@ from regimes.engine.source import Result, RowSource, Span, joined_extremes
 from regimes.recording.extras import Extras, column_extremes
 from regimes.recording.stream.runners import Batch, Job, Runner
 from regimes.recording.stream.scratch import Scratch
-from regimes.recording.stream.sections import Decoder, StreamSection
+from regimes.recording.stream.sections import SectionDecoder, StreamSection
 from regimes.recording.stream.timeline import Timeline
 from regimes.recording.time.clock import ticks_a_second
 from regimes.runtime.arrays import Floats, Ints
@@ -22,7 +22,7 @@ from regimes.runtime.progress import tracked
 
 @dataclass(frozen=True, eq=False)
 class Stream(Extras):
-    decoder: Decoder
+    decoder: SectionDecoder
     runner: Runner
     sections: Sequence[StreamSection]
     timeline: Timeline | None
@@ -162,7 +162,7 @@ def _pick(read: Callable[[StreamSection], Any], item: tuple[StreamSection, Ints]
     return read(item[0])[item[1]]
 
 
-def _extremes(decoder: Decoder, names: Sequence[str], section: StreamSection) -> Floats:
+def _extremes(decoder: SectionDecoder, names: Sequence[str], section: StreamSection) -> Floats:
     return column_extremes(decoder.columns(section, names).get_columns())
 
 

@@ -19,7 +19,7 @@ from regimes.recording.formats.detection import blaming
 from regimes.recording.stream.plan import Plan
 from regimes.recording.stream.runners import Runner
 from regimes.recording.stream.scratch import InMemory, ScratchFile
-from regimes.recording.stream.sections import DecodedRows, Decoder, PlacedPiece
+from regimes.recording.stream.sections import DecodedRows, PlacedPiece, SectionDecoder
 from regimes.recording.text.parse_issues import ParseIssues
 from regimes.recording.time.clock import ticks_a_second
 from regimes.recording.time.steps import StepCensus
@@ -85,7 +85,7 @@ class PieceSummary:
 class Surveyed(NamedTuple):
     """The pieces that have rows, each with its summary."""
 
-    decoder: Decoder
+    decoder: SectionDecoder
     pieces: list[PlacedPiece]
     summaries: list[PieceSummary]
     notes: list[str]
@@ -136,13 +136,13 @@ def survey(pieces: Sequence[PlacedPiece], plan: Plan, runner: Runner, store: Scr
 
 def _summaries(
     pieces: Sequence[PlacedPiece], plan: Plan, runner: Runner, store: ScratchFile | InMemory | None
-) -> tuple[Decoder, list[PieceSummary]]:
-    decoder = Decoder(plan, store)
+) -> tuple[SectionDecoder, list[PieceSummary]]:
+    decoder = SectionDecoder(plan, store)
     summaries = runner.map(partial(_summary, decoder, -(-screening.FILLER_ROWS // len(pieces))), pieces)
     return decoder, list(summaries if isinstance(store, InMemory) else tracked("Reading", summaries, len(pieces)))
 
 
-def _summary(decoder: Decoder, n_sampled: int, placed: PlacedPiece) -> PieceSummary:
+def _summary(decoder: SectionDecoder, n_sampled: int, placed: PlacedPiece) -> PieceSummary:
     plan, loaded = decoder.plan, isinstance(decoder.store, InMemory)
     texts = [name for name, why in plan.reasons.items() if why == screening.TEXT and plan.types[name] == pl.String]
     # A table that is still to be spread or split has no channels yet, and all its columns count.

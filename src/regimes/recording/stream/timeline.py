@@ -13,7 +13,7 @@ import numpy as np
 
 from regimes.engine.sampling import spread_rows
 from regimes.recording.stream.runners import Runner
-from regimes.recording.stream.sections import Decoder, PlacedPiece, StreamSection
+from regimes.recording.stream.sections import PlacedPiece, SectionDecoder, StreamSection
 from regimes.recording.stream.survey import Timing
 from regimes.recording.time import clock
 from regimes.recording.time.steps import NEARLY, StepCensus, pauses_among
@@ -66,7 +66,7 @@ class Ordering:
     """Sections and their timings, while they are being put in order."""
 
     def __init__(
-        self, decoder: Decoder, runner: Runner, pieces: Sequence[PlacedPiece], timings: Sequence[Timing]
+        self, decoder: SectionDecoder, runner: Runner, pieces: Sequence[PlacedPiece], timings: Sequence[Timing]
     ) -> None:
         self._decoder, self._runner, self._plan = decoder, runner, decoder.plan
         self._per_second = clock.ticks_a_second(self._plan.no_times)
@@ -189,11 +189,11 @@ class Ordering:
         ]
 
 
-def _timing(decoder: Decoder, section: StreamSection) -> Timing:
+def _timing(decoder: SectionDecoder, section: StreamSection) -> Timing:
     return Timing.of(decoder.plan, decoder.ticks(section))
 
 
-def _odd_steps_in(decoder: Decoder, plain: tuple[float, float], section: StreamSection) -> OddSteps:
+def _odd_steps_in(decoder: SectionDecoder, plain: tuple[float, float], section: StreamSection) -> OddSteps:
     ticks = decoder.ticks(section)
     with np.errstate(over="ignore"):
         steps = np.diff(ticks) / clock.ticks_a_second(decoder.plan.no_times)
@@ -201,15 +201,15 @@ def _odd_steps_in(decoder: Decoder, plain: tuple[float, float], section: StreamS
     return OddSteps(at + 1, steps[at], ticks[at], ticks[at + 1])
 
 
-def _sampled_ticks(decoder: Decoder, placed: PlacedPiece) -> np.ndarray:
+def _sampled_ticks(decoder: SectionDecoder, placed: PlacedPiece) -> np.ndarray:
     return decoder.ticks_of(placed)[spread_rows(placed.n_rows, _SAMPLED_TICKS)]
 
 
-def _rows_between(decoder: Decoder, cuts: np.ndarray, placed: PlacedPiece) -> Ints:
+def _rows_between(decoder: SectionDecoder, cuts: np.ndarray, placed: PlacedPiece) -> Ints:
     return np.bincount(np.searchsorted(cuts, decoder.ticks_of(placed), "right"), minlength=len(cuts) + 1)
 
 
-def _breaks_in(decoder: Decoder, starts: dict[int, int], section: StreamSection) -> tuple[int, int, int]:
+def _breaks_in(decoder: SectionDecoder, starts: dict[int, int], section: StreamSection) -> tuple[int, int, int]:
     """Where a section's first row stood before sorting, in how many places it departs from that order, and its last."""
     if section.window is None:
         return (first := starts[section.pieces[0].index]), 0, first + section.n_rows - 1
