@@ -13,7 +13,7 @@ from regimes.presentation.breakdowns.power import power_table
 from regimes.presentation.breakdowns.set_aside import set_aside_table, telling_values
 from regimes.presentation.exports import file_stem
 from regimes.presentation.summary import moment
-from regimes.presentation.tables import time_spent_table
+from regimes.presentation.tables import episodes_table, time_spent_table
 from regimes.results.finding import Finding
 from regimes.results.regime import Episode, Regime
 
@@ -105,3 +105,10 @@ def test_many_seconds_read_as_a_clock():
 def test_a_name_keeps_its_inner_dots():
     names = ["run.v2.csv", "2024.05.01.csv.gz", "log.gz", "pump 1.5"]
     assert list(map(file_stem, names)) == ["run.v2", "2024.05.01", "log", "pump 1.5"]
+
+
+def test_several_recordings_keep_their_times_as_times():
+    time = np.datetime64("2024-01-01", "ns") + np.arange(50) * np.timedelta64(1, "s")
+    recording = regimes.Recording(np.arange(50.0), time=time)
+    finding = Finding.of("auto", [Regime(0, (), [Episode(0, 50), Episode(0, 50, 1)])], [recording] * 2)
+    assert episodes_table(finding)["start_time"].to_list() == [datetime(2024, 1, 1)] * 2

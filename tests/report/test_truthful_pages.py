@@ -18,9 +18,9 @@ from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.series.scatter import scatter
 from regimes.presentation.figures.spec import as_figure, as_json
 from regimes.presentation.figures.time_axis import TimeAxis
-from regimes.presentation.report import drift_report
+from regimes.presentation.report import drift_report, finding_report
 from regimes.results.drift import Alarm
-from regimes.results.finding import Finding
+from regimes.results.finding import Alternative, BriefEvent, Finding
 from regimes.results.regime import Episode, Regime, Trait
 
 LINK = "<a href=x>%{y}$"
@@ -129,3 +129,17 @@ def test_the_report_of_apply_accounts_for_every_file_and_row(tmp_path, monkeypat
     assert "<th>unassigned</th>" in page
     cells = cells_of(page)
     assert float(cells[cells.index("tuesday/data.csv") + 3].rstrip("%")) == pytest.approx(1e5 / len(strange), abs=2)
+
+
+def test_events_and_other_readings_are_shown():
+    recording = regimes.Recording(np.random.default_rng(0).random((600, 2)), ["a", LINK], rate=10)
+    found, event = halves(recording), BriefEvent("frozen", 100, 150, 0, (LINK,), None, 0.5)
+    finding = Finding.of("auto", found.regimes, [recording], events=[event])
+    finding = replace(finding, alternatives=(Alternative(5, 40, 15, 0.8),))
+    line, flag = (
+        trace for trace in Gallery(finding, [recording]).draw("timeline")["data"] if trace.get("name") == "events"
+    )
+    assert (line["x"][:2].tolist(), int(flag["y"][0])) == ([10, 15], 1)
+    page = finding_report(finding, [recording])
+    assert "1 event: 1 frozen channel." in page
+    assert {"frozen", "10 s", "5 s", "1.5 s", "--n-regimes 5"} <= set(cells_of(page))

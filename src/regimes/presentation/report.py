@@ -19,8 +19,15 @@ from regimes.presentation.figures.series.envelope import POINTS
 from regimes.presentation.figures.spec import Spec, as_json
 from regimes.presentation.pages import sections
 from regimes.presentation.pages.captions import CAPTIONS
-from regimes.presentation.pages.content import alarm_count, alarm_notices, extent, regime_cards, source_cards
-from regimes.presentation.pages.sections import PageSection
+from regimes.presentation.pages.content import (
+    alarm_count,
+    alarm_notices,
+    events_sentence,
+    extent,
+    regime_cards,
+    source_cards,
+)
+from regimes.presentation.pages.sections import Section
 from regimes.presentation.recording_files import recordings_of
 from regimes.presentation.summary import headline
 from regimes.presentation.tables import recording_title
@@ -52,7 +59,7 @@ def finding_report(
     `command` repeats the run, and `left_out` says, for each file that could not be used, why.
     """
     first, _, rest = headline(finding).partition(". ")
-    lead = [rest, *finding.notes]
+    lead = [rest, events_sentence(finding), *finding.notes]
     shown = {regime.id for regime in largest(finding.regimes, _MOST_CARDS)}
     if len(shown) < len(finding.regimes):
         lead.append(f"These are the {len(shown)} largest of {len(finding.regimes):,} regimes.")
@@ -114,7 +121,9 @@ def _finding_sections(gallery: Gallery, crossed: pl.DataFrame) -> Iterator[PageS
         indices = [index for index, own in enumerate(wanted) if own]
         return [(_named(finding, index) + CAPTIONS[kind], gallery.draw(kind, index)) for index in indices]
 
-    yield PageSection("Timeline", list(_timelines(gallery)))
+    yield Section("Timeline", list(_timelines(gallery)))
+    yield from sections.event_sections(finding)
+    yield from sections.alternative_sections(finding)
     if gallery.regimes:
         if days := for_each(
             "calendar", [has_days(each, CALENDAR_DAYS) for each in gallery.recordings[:_MOST_TIMELINES]]

@@ -75,7 +75,8 @@ def spans_table(spans: pl.DataFrame, outlines: tuple[Outline, ...]) -> pl.DataFr
 def stacked_tables(tables: list[pl.DataFrame]) -> pl.DataFrame:
     """The tables of several recordings as one. Times become text where the recordings' clocks differ in kind."""
     times = pl.selectors.ends_with("_time")
-    if len({dtype for table in tables for name, dtype in table.schema.items() if name.endswith("_time")}) > 1:
+    kinds = {(name, dtype) for table in tables for name, dtype in table.select(times).schema.items()}
+    if len(kinds) > len(dict(kinds)):
         tables = [table.with_columns(times.cast(pl.String)) for table in tables]
     return pl.concat(tables, how="diagonal_relaxed")
 

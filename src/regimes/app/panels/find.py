@@ -19,8 +19,8 @@ from regimes.presentation.figures.series.lanes import MOST_LANES
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.pages import sections
 from regimes.presentation.pages.captions import CAPTIONS
-from regimes.presentation.pages.content import regime_cards
-from regimes.presentation.summary import headline
+from regimes.presentation.pages.content import events_sentence, regime_cards
+from regimes.presentation.summary import counted, headline
 
 _MOST_CARDS = 60
 _TIMELINE_PIXELS = 300  # what a laptop's screen has left under the cards
@@ -39,6 +39,7 @@ def layout() -> Tag:
         ui.nav_panel("Scores", output_drawing("scores")),
         ui.nav_panel("Time", ui.output_ui("time_spent")),
         ui.nav_panel("Episodes", ui.output_ui("episodes")),
+        ui.nav_panel("Events", ui.output_ui("events")),
     )
     top = tags.div(ui.output_ui("find_head"), edits.slider(), class_="top")
     side = analysis.side("find", saved_models.control())
@@ -86,6 +87,12 @@ def serve(page: Page) -> None:
     def episodes() -> TagList:
         return widgets.sections([sections.episodes_section(page.result("find").finding)])
 
+    @render.ui
+    def events() -> TagList:
+        finding = page.result("find").finding
+        none = "There is no event." if finding.method == "auto" else "Only the automatic method looks for events."
+        return widgets.sections(sections.event_sections(finding)) if finding.events else TagList(widgets.notes([none]))
+
 
 def _serve_figures(page: Page, gallery: Callable[[], Gallery]) -> None:
     focus = reactive.value[tuple[str, ...]](())
@@ -107,7 +114,12 @@ def _serve_figures(page: Page, gallery: Callable[[], Gallery]) -> None:
 
         def draw(span: Span | None) -> Spec:
             return timeline(
-                recording, shown.envelope(channels, span), result.finding.regimes, shown.index, _TIMELINE_PIXELS
+                recording,
+                shown.envelope(channels, span),
+                result.finding.regimes,
+                shown.index,
+                _TIMELINE_PIXELS,
+                result.finding.events,
             )
 
         caption = _TIMELINE_CAPTION + among(len(channels), len(recording.channels), "channel", "most telling")
@@ -141,4 +153,15 @@ def _headline(result: AnalysisResult) -> list[TagChild]:
         title += f" in {len(finding.outlines)} recordings"
     if len(finding.regimes) > _MOST_CARDS:
         rest += f" These are the {_MOST_CARDS} largest."
-    return [tags.h2(title), widgets.notes([" ".join([rest, *finding.notes]).strip()])]
+    remarks = " ".join(filter(None, [rest, events_sentence(finding), *finding.notes]))
+    others = [
+        widgets.button(
+            f"{counted(each.n_regimes, 'regime')}, {counted(each.n_episodes, 'episode')}", "recut", each.n_regimes
+        )
+        for each in (finding.alternatives if result.most_regimes else ())
+    ]
+    return [
+        tags.h2(title),
+        widgets.notes([remarks]),
+        tags.p("Other readings: ", others, class_="others") if others else None,
+    ]

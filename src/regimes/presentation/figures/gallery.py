@@ -59,7 +59,7 @@ class Gallery:
         self, recording: int = 0, span: Span | None = None, channels: Sequence[str] = (), points: int = POINTS
     ) -> Spec:
         envelope = Envelope.of(self.recordings[recording], channels or self.lane_channels(), span, points)
-        return timeline(self.recordings[recording], envelope, self.chosen, recording)
+        return timeline(self.recordings[recording], envelope, self.chosen, recording, events=self.finding.events)
 
     def lane_channels(self, timelines: int = 1) -> list[str]:
         """The channels that there is room for, on a page with this many timelines."""

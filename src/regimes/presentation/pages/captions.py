@@ -23,5 +23,8 @@ CAPTIONS = {
     "power": "The variance in each band, in the channel's unit squared, and its ratio to that in the other regimes.",
     "set aside": "The commonest values, in each regime, of the columns that are not channels.",
     "days": "The time in each regime on each day. days.csv adds the episodes, and the first and last time.",
+    "events": "Brief stretches that no regime explains, flagged in red on the timeline. "
+    "Size is how far the channel went from its usual level, in its standard deviations.",
+    "alternatives": "Other ways to read the recording that nearly won, each with the setting that gives it.",
     "alarms": "Severity is the trouble's greatest size, as a multiple of the size that raises an alarm.",
 }

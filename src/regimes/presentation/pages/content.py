@@ -1,5 +1,6 @@
 """Cards, alarms and headings, as plain values for the templates."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -101,6 +102,14 @@ def alarm_notices(drift: Drift, most: int = 5) -> list[AlarmNotice]:
         size = f", {number(alarm.severity, 2)} times the limit" if alarm.severity else ""
         notices.append(AlarmNotice(alarm.title, size, when, alarm.ended is None))
     return notices
+
+
+def events_sentence(finding: Finding) -> str:
+    """Such as: 4 events: 3 spikes, 1 outage. Empty if there are none."""
+    nouns = {"frozen": "frozen channel", "out of range": "excursion"}
+    kinds = Counter(nouns.get(event.kind, event.kind) for event in finding.events).most_common()
+    listed = ", ".join(counted(count, noun) for noun, count in kinds)
+    return f"{counted(len(finding.events), 'event')}: {listed}." if kinds else ""
 
 
 def alarm_count(drift: Drift) -> str:

@@ -14,8 +14,8 @@ from regimes.presentation.figures.gallery import Gallery, among
 from regimes.presentation.figures.spec import Spec
 from regimes.presentation.pages.captions import CAPTIONS
 from regimes.presentation.pages.page_tables import PageTable
-from regimes.presentation.summary import duration, percent
-from regimes.presentation.tables import channels_table, episodes_table, time_spent_table
+from regimes.presentation.summary import counted, duration, percent
+from regimes.presentation.tables import channels_table, episodes_table, events_table, time_spent_table
 from regimes.results.drift import Drift
 from regimes.results.finding import UNASSIGNED, Finding
 
@@ -92,7 +92,35 @@ def episodes_section(finding: Finding) -> PageSection:
     return PageSection("Episodes", table=table, caption=CAPTIONS["confidence"] * ("confidence" in episodes.columns))
 
 
-def channels_section(finding: Finding, regime: int | None = None) -> PageSection:
+def event_sections(finding: Finding) -> Iterator[Section]:
+    if finding.events:
+        table = events_table(finding)
+        when = ["start_time", "seconds"] if "seconds" in table.columns else ["start", "rows"]
+        table = table.select(
+            *["recording"] * ("recording" in table.columns), "kind", "channels", *when, "size", "value"
+        )
+        yield Section("Events", table=PageTable.of(table, MOST_ROWS), caption=CAPTIONS["events"])
+
+
+def alternative_sections(finding: Finding) -> Iterator[Section]:
+    rate = finding.outlines[0].rate
+    rows = [
+        {
+            "regimes": each.n_regimes,
+            "episodes": each.n_episodes,
+            "typical episode": duration(each.typical_rows / rate) if rate else counted(each.typical_rows, "row"),
+            "confidence": round(each.confidence, 2),
+            "setting": " ".join(f"--{name.replace('_', '-')} {value}" for name, value in each.setting.items()),
+        }
+        for each in finding.alternatives
+    ]
+    if rows:
+        yield Section(
+            "Other readings", table=PageTable.of(pl.DataFrame(rows), MOST_ROWS), caption=CAPTIONS["alternatives"]
+        )
+
+
+def channels_section(finding: Finding, regime: int | None = None) -> Section:
     table = channels_table(finding) if regime is None else channels_table(finding).filter(regime=regime)
     # Keep each regime's first channels, rather than all those of the first regimes.
     table = table.sort(pl.col("rank") > max(MOST_ROWS // max(table["regime"].n_unique(), 1), 1), maintain_order=True)

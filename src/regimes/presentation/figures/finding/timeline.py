@@ -6,6 +6,7 @@ import numpy as np
 
 from regimes.engine.source import Span
 from regimes.presentation.figures.finding.coverage import Coverage, Stays
+from regimes.presentation.figures.finding.marks import event_marks
 from regimes.presentation.figures.rich_text import BREAK, Rich, bold, shortened
 from regimes.presentation.figures.series.envelope import Envelope
 from regimes.presentation.figures.series.lanes import ROOM, channel_lanes, lane_height, runs_off_screen, stacked
@@ -14,6 +15,7 @@ from regimes.presentation.figures.style import axis, colour, faded, figure, ink_
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.presentation.summary import counted, duration
 from regimes.recording import Recording
+from regimes.results.finding import BriefEvent
 from regimes.results.regime import Regime
 from regimes.runtime.arrays import Floats, Ints
 
@@ -25,7 +27,12 @@ _CLEAR = "rgba(0,0,0,0)"
 
 
 def timeline(
-    recording: Recording, envelope: Envelope, regimes: Sequence[Regime] = (), index: int = 0, room: int = ROOM
+    recording: Recording,
+    envelope: Envelope,
+    regimes: Sequence[Regime] = (),
+    index: int = 0,
+    room: int = ROOM,
+    events: Sequence[BriefEvent] = (),
 ) -> Spec:
     """`index` is the recording's position among those that the regimes were found in."""
     time, span = TimeAxis(recording), envelope.span
@@ -42,9 +49,10 @@ def timeline(
     layout["yaxis2"] |= {"fixedrange": True, "showgrid": False, "ticklabelstandoff": 6, "tickmode": "array"}
     layout["yaxis2"] |= {"tickvals": [coverage.n_layers / 2], "ticktext": ["episodes" if coverage.stays else ""]}
     bars = _episode_bars(coverage, time) if coverage.exact else _share_bars(coverage, time)
+    marks = event_marks([event for event in events if event.recording == index], time, span, envelope.channels)
     above = 40 if tall else 6
     spec = figure(
-        [*_shading(coverage, time, envelope.channels), *lines, *(bars or [_bars(x=[None], y=[None])])],
+        [*_shading(coverage, time, envelope.channels), *lines, *(bars or [_bars(x=[None], y=[None])]), *marks],
         whole + above + 90,
         **layout,
         barmode="overlay",
