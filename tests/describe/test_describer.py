@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from regimes import Recording
+from regimes import Recording, RegimeFinder
 from regimes.describe import ChannelSummaries, Describer, coupling_words, summarise_runs, summarise_sample
 from regimes.describe.bands import bands_for, eeg_channels
 from regimes.describe.measuring import measure_power
@@ -143,3 +143,11 @@ def test_numbers_have_the_digits_that_tell_them_apart():
     assert [number(value, digits_apart(values)) for value in values] == ["1.0132", "1.0134", "2"]
     assert number(101325.2) == "101,325"
     assert [rhythm_words(25, rate) for rate in (255, 10, 1 / 3456)] == ["10.2 Hz", "period 2.5 s", "period 24 h"]
+
+
+def test_rounding_noise_defines_no_regime():
+    labels, values = np.repeat([0, 1, 0, 1], 600), noise(2400, 4)
+    values[:, :2] += 6 * labels[:, None]
+    values[:, 2:] = [0, 50] + 4e-14 * values[:, 2:] * (1 + 5 * labels[:, None])
+    assert {channel for regime in RegimeFinder().fit(values).regimes_ for channel in regime.channels} == {"x0", "x1"}
+    assert RegimeFinder().fit(1e-14 * values[:, :2]).regimes_[0].channels

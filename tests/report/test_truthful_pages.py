@@ -118,7 +118,7 @@ def test_sources_keep_their_digits_and_alarms_lead():
 def test_the_report_of_apply_accounts_for_every_file_and_row(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     values = regimes.simulate.planted(3, 2, 8, regime_channels=(3, 3), one_off_share=0).recording.values
-    regimes.RegimeFinder().fit(values).save("m.regimes")
+    regimes.RegimeFinder(n_regimes=2).fit(values).save("m.regimes")
     strange = np.vstack([values, 1000 + 50 * values[:1000]])
     for day, own in {"monday": values, "tuesday": strange, "friday": values[:, :1]}.items():
         (tmp_path / day).mkdir()
@@ -127,7 +127,7 @@ def test_the_report_of_apply_accounts_for_every_file_and_row(tmp_path, monkeypat
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert re.search(r'id="left-out"><li>[^<]*friday/data.csv', page)
     assert "<th>unassigned</th>" in page
-    cells = cells_of(page)
+    cells = cells_of(page.partition("Share of each recording")[2])
     assert float(cells[cells.index("tuesday/data.csv") + 3].rstrip("%")) == pytest.approx(1e5 / len(strange), abs=2)
 
 

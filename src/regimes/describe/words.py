@@ -10,7 +10,7 @@ import numpy as np
 from regimes.describe.bands import eeg_bands, eeg_channels
 from regimes.describe.quantities import digits_apart, frequency_span, hertz, number, rhythm_words, value_span
 from regimes.describe.summaries import HIGH, LOW, MEDIAN, ChannelSummaries, known_mean
-from regimes.runtime.arrays import Floats
+from regimes.runtime.arrays import Bools, Floats
 
 COUPLED = 0.2
 """The least correlation, or change of it, that is worth a word."""
@@ -92,13 +92,24 @@ class Describer:
             values = value_span(low, high)
         return ", ".join([*words, f"{values}{'' if unit in ('', '°', '%') else ' '}{unit}"])
 
+    @cached_property
+    def mere_rounding(self) -> Bools:
+        """For each channel, whether it seems to hold only the errors of arithmetic, and so should define nothing.
+
+        Such a channel stays one value to 13 digits, or has no unit and stays under 1e-12 while most others do not.
+        """
+        quantiles = self._summaries.quantiles
+        low, high = (reduce(quantiles, axis=(0, 2), initial=np.nan) for reduce in (np.fmin.reduce, np.fmax.reduce))
+        size, no_unit = np.fmax(-low, high), np.array([not self._units.get(name) for name in self._channels])
+        return np.asarray((high - low < _ROUNDING * size) | (no_unit & (size < 1e-12) & ((size > 1e-6).mean() >= 0.5)))
+
     def levels(self, label: int) -> Floats:
         """For each channel, the chance that a value under `label` exceeds one from the rest, less the reverse."""
         return self._contrast(label).level
 
     def distinctness(self, label: int) -> Floats:
         """For each channel, from 0 to 4, how far its level, range or smoothness sets `label` apart from the others."""
-        return self._contrast(label).distinctness()
+        return self._contrast(label).distinctness() * ~self.mere_rounding
 
     def _contrast(self, label: int) -> "_Contrast":
         if label not in self._contrasts:

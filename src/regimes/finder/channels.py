@@ -37,7 +37,7 @@ def traits_of(reading: Reading, targets: Ints, outline: Outline) -> list[tuple[T
 
     traits = []
     for regime, contrasts in enumerate(all_contrasts):
-        own, bonds = contrasts[: len(channels)].copy(), {}
+        own, bonds = contrasts[: len(channels)] * np.where(describer.mere_rounding, 1e-3, 1), {}
         others = np.arange(len(sizes)) != regime
         rest = sizes[others] @ correlations[others] / max(sizes[others].sum(), 1)
         # Two channels also move together less when they are merely quieter, which is no change of their coupling.

@@ -27,7 +27,7 @@ from regimes.presentation.pages.content import (
     regime_cards,
     source_cards,
 )
-from regimes.presentation.pages.sections import Section
+from regimes.presentation.pages.sections import PageSection
 from regimes.presentation.recording_files import recordings_of
 from regimes.presentation.summary import headline
 from regimes.presentation.tables import recording_title
@@ -121,7 +121,7 @@ def _finding_sections(gallery: Gallery, crossed: pl.DataFrame) -> Iterator[PageS
         indices = [index for index, own in enumerate(wanted) if own]
         return [(_named(finding, index) + CAPTIONS[kind], gallery.draw(kind, index)) for index in indices]
 
-    yield Section("Timeline", list(_timelines(gallery)))
+    yield PageSection("Timeline", list(_timelines(gallery)))
     yield from sections.event_sections(finding)
     yield from sections.alternative_sections(finding)
     if gallery.regimes:

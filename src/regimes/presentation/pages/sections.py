@@ -92,17 +92,17 @@ def episodes_section(finding: Finding) -> PageSection:
     return PageSection("Episodes", table=table, caption=CAPTIONS["confidence"] * ("confidence" in episodes.columns))
 
 
-def event_sections(finding: Finding) -> Iterator[Section]:
+def event_sections(finding: Finding) -> Iterator[PageSection]:
     if finding.events:
         table = events_table(finding)
         when = ["start_time", "seconds"] if "seconds" in table.columns else ["start", "rows"]
         table = table.select(
             *["recording"] * ("recording" in table.columns), "kind", "channels", *when, "size", "value"
         )
-        yield Section("Events", table=PageTable.of(table, MOST_ROWS), caption=CAPTIONS["events"])
+        yield PageSection("Events", table=PageTable.of(table, MOST_ROWS), caption=CAPTIONS["events"])
 
 
-def alternative_sections(finding: Finding) -> Iterator[Section]:
+def alternative_sections(finding: Finding) -> Iterator[PageSection]:
     rate = finding.outlines[0].rate
     rows = [
         {
@@ -115,12 +115,12 @@ def alternative_sections(finding: Finding) -> Iterator[Section]:
         for each in finding.alternatives
     ]
     if rows:
-        yield Section(
+        yield PageSection(
             "Other readings", table=PageTable.of(pl.DataFrame(rows), MOST_ROWS), caption=CAPTIONS["alternatives"]
         )
 
 
-def channels_section(finding: Finding, regime: int | None = None) -> Section:
+def channels_section(finding: Finding, regime: int | None = None) -> PageSection:
     table = channels_table(finding) if regime is None else channels_table(finding).filter(regime=regime)
     # Keep each regime's first channels, rather than all those of the first regimes.
     table = table.sort(pl.col("rank") > max(MOST_ROWS // max(table["regime"].n_unique(), 1), 1), maintain_order=True)
