@@ -1,6 +1,7 @@
 """Measure `DriftModel` against its targets.
 
-python -m benchmarks.drift.run [paper] [grid] [rhythm] [alarms] [real] [speed] [--quick] [--data FOLDER] [--cache FILE]
+python -m benchmarks.drift.run [paper] [grid] [rhythm] [alarms] [real] [nab] [plant] [speed]
+    [--quick] [--data FOLDER] [--cache FILE]
 
 With no part named, all but `speed` run. The method was developed on seeds below 5000, where these start.
 """
@@ -8,17 +9,17 @@ With no part named, all but `speed` run. The method was developed on seeds below
 import argparse
 from pathlib import Path
 
-from benchmarks.drift import accuracy, alarms, speed
+from benchmarks.drift import accuracy, alarms, monitoring, speed
 from benchmarks.timing import equal_threads
 
-PARTS = ("paper", "grid", "rhythm", "alarms", "real", "speed")
+PARTS = ("paper", "grid", "rhythm", "alarms", "real", "nab", "plant", "speed")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--quick", action="store_true", help="fewer and smaller runs: a check, not a measurement")
-    parser.add_argument("--data", type=Path, help="the folder that holds drift/bearing.npz and drift/seizure_eeg.npz")
+    parser.add_argument("--data", type=Path, help="the folder that holds drift/, nab/ and labelled/tep/")
     parser.add_argument("--cache", type=Path, help="a file that keeps the peers' errors between runs")
     parser.add_argument("--first-seed", type=int, default=5000)
     parser.add_argument("--threads", type=int, default=1)
@@ -41,6 +42,10 @@ def main() -> None:
             alarms.simulated(seeds(200, 10))
         if "real" in parts:
             alarms.real(arguments.data)
+        if "nab" in parts and arguments.data:
+            monitoring.nab(arguments.data)
+        if "plant" in parts and arguments.data:
+            monitoring.plant(arguments.data)
         if "speed" in parts:
             speed.run(100_000 if arguments.quick else 1_000_000, arguments.first_seed)
 

@@ -8,7 +8,6 @@ from scipy.signal import lfilter
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from regimes.alarms.baseline import averaged
 from regimes.drift.features.feature_map import LAGS, RHYTHM_WINDOW, rhythm_views
 from regimes.drift.features.rank_test import block_means, drift_rank
 from regimes.drift.mixtures.gaussians import Expectation, Gaussians, Points
@@ -162,15 +161,6 @@ def test_rhythm_views_are_window_means_that_stop_at_gaps():
             if np.isfinite(window).sum() >= RHYTHM_WINDOW / 4:
                 expected[view, row] = np.log(np.nanmean(window) + 1e-3) if view else np.nanmean(window)
     np.testing.assert_allclose(rhythm_views(scores[None], np.array([gap])), expected, atol=1e-5)
-
-
-def test_exponential_average_goes_on_from_its_last_value():
-    series, average, expected = np.random.default_rng(7).normal(size=(20, 2)), np.array([3.0, -1.0]), []
-    fast = averaged(series, 8, average)
-    for row in series:
-        average = average + 2 / 9 * (row - average)
-        expected.append(average)
-    np.testing.assert_allclose(fast, expected)
 
 
 @pytest.mark.parametrize("memory", [0.0, 0.9])

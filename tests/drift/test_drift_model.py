@@ -210,7 +210,6 @@ def test_neither_memory_nor_the_model_grows_with_the_rows():
         ({"n_sources": 0}, "n_sources must be a whole number"),
         ({"n_sources": 20}, "too few for 20 sources"),
         ({"window": 20}, "belongs to the paper's methods"),
-        ({"false_alarm": 0.01}, "no effect without reference"),
         ({"reference": 500}, "there are 80 rows"),
         ({"reference": 60}, "at least 100 rows"),
         ({"method": "uofc", "features": "rhythm"}, "by level only"),
@@ -230,10 +229,9 @@ def test_bad_rows_are_refused():
         DriftModel().fit(three_sources().values[:100]).weights_at([100])
 
 
-@pytest.mark.parametrize(("stay", "pointed"), [(200, True), (1, False)])
-def test_states_that_take_turns_are_pointed_to_the_finder(stay, pointed):
-    generator = np.random.default_rng(3)
-    turns = np.tile([0.0, 4.0], 25_000 // stay) if pointed else generator.choice([0.0, 4.0], 50_000)
-    drift = DriftModel().fit(turns.repeat(stay) + generator.normal(size=50_000)).drift_
+@pytest.mark.parametrize(("apart", "pointed"), [(4.0, True), (0.0, False)])
+def test_states_that_take_turns_are_pointed_to_the_finder(apart, pointed):
+    turns = np.tile([0.0, apart], 125).repeat(200)
+    drift = DriftModel().fit(turns + np.random.default_rng(3).normal(size=50_000)).drift_
     assert len(drift.sources) == 1
     assert any("regimes find" in note for note in drift.notes) == pointed

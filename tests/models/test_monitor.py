@@ -21,7 +21,9 @@ def followed(monitor, values, size, time=None):
         rows = values[start : start + size]
         rows = regimes.Recording(rows, monitor.channels) if isinstance(rows, np.ndarray) else rows
         new = monitor.update(rows, time=None if time is None else time[start : start + size])
-        assert all(start - getattr(event, "certain", event.row) <= monitor.delay for event in new)
+        assert all(
+            start - getattr(event, "certain", event.row) <= monitor.delay for event in new if event.kind != "ended"
+        )
         events += new
     return events + monitor.flush()
 
@@ -40,7 +42,7 @@ def test_events_are_the_same_for_any_chunks_and_agree_with_predict(model, ride):
     new = paused(ride)
     one, seven, many = (followed(model.monitor(), new.values, size, new.time) for size in (1, 7, 1000))
     assert one == seven == many
-    assert [event.kind for event in one] == ["regime", "regime", "regime", "unknown", "regime"]
+    assert [event.kind for event in one if event.kind == "drift"] == ["regime", "regime", "regime", "unknown", "regime"]
     assert (one[2].row, one[2].time) == (1111, 161.1)
     assert np.mean(labels_from(one, len(new)) == model.predict(new)) >= 0.95
 
@@ -49,7 +51,7 @@ def test_alarms_are_the_same_for_any_chunks_and_those_of_apply(drift_model, ride
     new = paused(ride)
     one, seven, many = (followed(drift_model.monitor(), new.values, size, new.time) for size in (1, 7, 1000))
     assert one == seven == many
-    assert [(event.row, event.certain) for event in one] == [
+    assert [(event.row, event.certain) for event in one if event.kind == "drift"] == [
         (a.began, a.certain) for a in drift_model.apply(new).alarms
     ]
     assert one[0].time == new.time[one[0].row]

@@ -111,7 +111,7 @@ def test_sources_keep_their_digits_and_alarms_lead():
     page = drift_report(replace(drift, alarms=(alarm,), sources=sources), recording)
     assert {"101,325", "101,337"} <= set(cells_of(page))
     assert "<h1>1 alarm, now over</h1>" in page
-    assert re.search(r"<b>p too high</b>, 3.2 times the limit.*ended at [\dd ]*\d\d:\d\d:\d\d, after", page)
+    assert re.search(r"<b>p too high</b>, severity 3.2.*ended at [\dd ]*\d\d:\d\d:\d\d, after", page)
     assert "<span>REM Sleep</span>" in page
 
 

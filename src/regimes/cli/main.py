@@ -26,6 +26,7 @@ COMMANDS = (
     "apply",
     "watch",
     "edit",
+    "accept",
     "score",
     "compare",
     "app",

@@ -34,7 +34,7 @@ _RHYTHM_SHARE = 0.05
 
 
 class SourceFit(NamedTuple):
-    scheme: CompositeSource
+    composite: CompositeSource
     sources: tuple[Source, ...]
     worth: float = np.inf
     """How many independent rows the sample is worth."""
@@ -118,7 +118,7 @@ def _finished(sampled: RowSample, attempt: _SourceAttempt) -> SourceFit:
     joint = Joint(joint.sources.reordered(order), joint.knots[:, order])
     likelihoods, background = joint.sources.likelihoods(sample.points)
     explained = likelihoods.max(0) > background
-    scheme = CompositeSource(
+    composite = CompositeSource(
         features,
         joint.sources,
         (sample.basis @ joint.knots).mean(0),
@@ -128,4 +128,4 @@ def _finished(sampled: RowSample, attempt: _SourceAttempt) -> SourceFit:
     )
     memberships = joint.sources.ownership @ joint.memberships(sample)
     worth = sample.points.n_rows / max(dependence(np.nan_to_num(feature)) for feature in sample.points.values)
-    return SourceFit(scheme, describe(sampled, memberships, rhythm=features.rhythm), worth)
+    return SourceFit(composite, describe(sampled, memberships, rhythm=features.rhythm), worth)

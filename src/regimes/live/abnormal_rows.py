@@ -23,6 +23,10 @@ class AbnormalRowsWatcher:
         self._first = self._judged = 0
         self._open: Floats = np.zeros((0, 6))
 
+    def start_at(self, row: int) -> None:
+        """Number the first row that will be given."""
+        self._first = self._judged = row
+
     def push(self, values: Floats) -> list[tuple[int, Event]]:
         self._held = np.concatenate([self._held, values])
         return self._judge(self._first + len(self._held) - REACH, ended=False)

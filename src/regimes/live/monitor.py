@@ -2,22 +2,25 @@
 
 from abc import ABC, abstractmethod
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from regimes.live.intake import Intake, LiveClock, Places
 from regimes.live.tracking import Settled, Tracker
 from regimes.results.compatibility import check_rate
-from regimes.results.events import DriftAlarm, Event, RegimeEntered, UnknownBehaviour
+from regimes.results.events import Event, RegimeEntered, UnknownBehaviour
 from regimes.results.finding import UNASSIGNED
 from regimes.results.naming import Naming
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from regimes.alarms.watcher import Watcher
     from regimes.live.abnormal_rows import AbnormalRowsWatcher
+
+Memory: TypeAlias = dict[str, Any]
+"""Arrays by name."""
 
 _VALUES_AT_A_TIME = 1 << 18
 
@@ -26,7 +29,7 @@ class Monitor(ABC):
     """Follows a stream with a fitted model. The events are the same however the rows are cut into calls."""
 
     def __init__(self, fitted: Outline, delay: int, reach: int) -> None:
-        self.channels = fitted.channels
+        self.channels, self.rate = fitted.channels, fitted.rate
         self.delay = delay
         """The most rows that can come between a row and the event that it settles."""
         self.n_rows = 0
@@ -65,7 +68,7 @@ class Monitor(ABC):
         for start, stop in pairwise(sorted({*starts, *range(0, len(values), at_a_time), len(values)})):
             if start in starts:
                 events += self._end_stretch()
-            events += self._push(values[start:stop])
+            events += self._push(values[start:stop], None if times is None else times[start:stop])
             self.n_rows += stop - start
         return self._places.located(events)
 
@@ -77,8 +80,16 @@ class Monitor(ABC):
         """The events of the rows that are still waiting, at the end of a stream. Later rows start after a gap."""
         return self._places.located(self._end_stretch())
 
+    def memory(self) -> Memory:
+        """What a monitor of the same model needs to go on from here. Rows that are still waiting are not part of it."""
+        return {}
+
+    def resume(self, n_rows: int, memory: Memory) -> None:
+        """Make a new monitor go on after `n_rows` rows, from another's `memory` or, if that is empty, afresh."""
+        self.n_rows = n_rows
+
     @abstractmethod
-    def _push(self, values: Floats) -> list[Event]: ...
+    def _push(self, values: Floats, times: pl.Series | None) -> list[Event]: ...
 
     @abstractmethod
     def _end_stretch(self) -> list[Event]: ...
@@ -96,7 +107,12 @@ class RegimeMonitor(Monitor):
         self._stretch_start = 0
         self._label: int | None = None
 
-    def _push(self, values: Floats) -> list[Event]:
+    def resume(self, n_rows: int, memory: Memory) -> None:
+        self.n_rows = self._stretch_start = n_rows
+        if self._watcher:
+            self._watcher.start_at(n_rows)
+
+    def _push(self, values: Floats, times: pl.Series | None) -> list[Event]:
         settled = self._tracker.push(values)
         self._abnormal += self._watcher.push(values) if self._watcher else []
         # A label is sure to be out `delay` rows on. Waiting that long keeps the order, however the rows are cut.
@@ -132,24 +148,3 @@ class RegimeMonitor(Monitor):
             else RegimeEntered(row=row, regime=label, name=self._naming.names[label])
             for row, label in zip(rows.tolist(), labels[changed].tolist(), strict=True)
         ]
-
-
-class DriftMonitor(Monitor):
-    """Reports each alarm as soon as it is certain."""
-
-    def __init__(self, fitted: Outline, watcher: "Watcher") -> None:
-        super().__init__(fitted, 0, watcher.reach)
-        self._watcher = watcher
-        self._after_gap = False
-
-    def _push(self, values: Floats) -> list[Event]:
-        alarms = self._watcher.update(values, after_gap=self._after_gap)
-        self._after_gap = False
-        return [
-            DriftAlarm(row=each.began, certain=each.certain, source=each.source, new=each.new, channel=each.channel)
-            for each in alarms
-        ]
-
-    def _end_stretch(self) -> list[Event]:
-        self._after_gap = self.n_rows > 0
-        return []

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
 from regimes.alarms.watcher import Watcher
-from regimes.live.monitor import DriftMonitor, Monitor
+from regimes.live.drift import DriftMonitor
+from regimes.live.monitor import Monitor
 from regimes.models.annotating import GivesAnnotations
 from regimes.models.conventions import FittedOnRecordings, Saved, ShownInNotebooks
 from regimes.models.drift_fitting import FittedDrift, check_settings, fit_drift
+from regimes.models.drift_reference import stretch_rows
 from regimes.models.estimator import check_is_fitted
 from regimes.models.input_tables import input_rows
 from regimes.models.matching import matched
@@ -22,6 +24,7 @@ from regimes.results.drift import Alarm, Drift, Source
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
 from regimes.runtime.errors import RegimesError, check_number
+from regimes.settings.declaration import Length
 from regimes.settings.drift import DriftSettings
 
 if TYPE_CHECKING:
@@ -79,15 +82,62 @@ class DriftModel(DriftSettings, TransformerMixin, Saved, GivesAnnotations, Shown
             bands = [(placed(low, index), placed(high, index)) for index, (low, high) in enumerate(bands)]
         return self._per_recording(bands)
 
+    def accept(self, X: Any, start: Length = 0, stop: Length | None = None) -> Self:
+        """Count a stretch as normal too, so that rows like it raise no alarm in `apply` and `monitor` from now on.
+
+        Parameters
+        ----------
+        X
+            One recording with the model's channels.
+        start, stop
+            The ends of the stretch, as rows or as durations from the first row. By default it is all of `X`.
+
+        Returns
+        -------
+        DriftModel
+            This model. Its sources, and the results of its fit, stay as they were.
+
+        Examples
+        --------
+        >>> import numpy as np, regimes
+        >>> rows = np.random.default_rng(0).normal(size=3000) + 5 * (np.arange(3000) >= 2000)
+        >>> model = regimes.DriftModel(reference=1000).fit(rows)
+        >>> len(model.apply(rows).alarms), len(model.accept(rows, 2000, 2500).apply(rows).alarms)
+        (1, 0)
+        """
+        recording = self._one(X)
+        self.fitted_ = self._fitted.accepting(recording, stretch_rows(recording, start, stop))
+        return self
+
+    def new_baseline(self, X: Any, start: Length = 0, stop: Length | None = None) -> Self:
+        """Make a stretch the only normal behaviour, in place of the reference and of all that was accepted.
+
+        Parameters
+        ----------
+        X, start, stop
+            As for `accept`.
+
+        Returns
+        -------
+        DriftModel
+            This model. Its sources, and the results of its fit, stay as they were.
+        """
+        recording = self._one(X)
+        self._check_settings()
+        self.fitted_ = self._fitted.with_baseline(recording, stretch_rows(recording, start, stop), self.false_alarm)
+        return self
+
     def watcher(self, start: int = 0) -> Watcher:
-        """The alarm for live rows, the first of which is numbered `start`."""
+        """The alarm for live rows, the first of which is numbered `start`. `monitor` prepares them for it."""
         if self._fitted.baseline is None:
-            raise RegimesError("The model has no reference to compare with. Fit it with `reference`.")
-        return Watcher(self._fitted.baseline, start)
+            raise RegimesError(
+                "The model has no reference to compare with. Fit it with `reference`, or give it a new baseline."
+            )
+        return Watcher(self._fitted.baseline, self._fitted.composite, start)
 
     def monitor(self) -> Monitor:
         """The alarm for a live stream: its `update(rows)` returns the events that those rows raise."""
-        return DriftMonitor(self._outline, self.watcher())
+        return DriftMonitor(self._outline, self.watcher(), self._fitted.conditions)
 
     def plot(self, X: Any = None, kind: str = "weights", *, recording: int = 0) -> "Figure":
         """A Plotly figure of the "weights", the "sources" or the "ratios". `X`, as fitted, adds the channels."""
@@ -99,7 +149,8 @@ class DriftModel(DriftSettings, TransformerMixin, Saved, GivesAnnotations, Shown
         return DriftRecord.of(self.fitted_, self.drifts_)
 
     def _restore(self, record: DriftRecord) -> None:
-        self.fitted_, self.drifts_ = record.restored(FittedDrift)
+        fitted, self.drifts_ = record.restored()
+        self.fitted_ = FittedDrift(**fitted)
 
     def _annotated(self) -> tuple[Drift, ...]:
         return self._drifts
@@ -138,6 +189,11 @@ class DriftModel(DriftSettings, TransformerMixin, Saved, GivesAnnotations, Shown
         return self._per_recording([alarms_table(drift) for drift in self._drifts])
 
     @property
+    def baseline_notes_(self) -> tuple[str, ...]:
+        """In words: the rows that normal behaviour was learnt from, their flaws, and what has been accepted since."""
+        return self._fitted.baseline_notes
+
+    @property
     def _fitted(self) -> FittedDrift:
         check_is_fitted(self, "fitted_")
         return self.fitted_
@@ -153,6 +209,12 @@ class DriftModel(DriftSettings, TransformerMixin, Saved, GivesAnnotations, Shown
 
     def _matched(self, X: Any) -> list[Recording]:
         return matched(X, self._outline, type(self).__name__)
+
+    def _one(self, X: Any) -> Recording:
+        recordings = self._matched(X)
+        if len(recordings) != 1:
+            raise RegimesError(f"A stretch lies in one recording, and these are {len(recordings)}.")
+        return recordings[0]
 
     def _per_recording(self, values: list[Value]) -> Value | list[Value]:
         return self._input.per_recording(values)

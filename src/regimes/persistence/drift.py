@@ -1,140 +1,222 @@
-"""What a saved `DriftModel` holds."""
+"""What a saved `DriftModel` holds: its sources, its baseline, and the results of its fit."""
 
-from typing import Any
+from dataclasses import asdict
+from typing import Any, Self
 
-import numpy as np
+from msgspec import structs
 
-from regimes.alarms.baseline import SPANS, VIEWS, Baseline, Reader, Signs
-from regimes.drift.composite import CompositeSource
-from regimes.drift.features.feature_map import LAGS, Features, Projection
-from regimes.drift.features.scale import Scale
-from regimes.drift.mixtures.gaussians import Gaussians
-from regimes.drift.mixtures.mixture import Mixture
-from regimes.drift.paper import algorithm as paper
-from regimes.drift.sources.densities import Sources
-from regimes.persistence.records import (
-    MAX_ROWS,
-    ModelKind,
-    Record,
-    require,
-    require_finite,
-    require_shapes,
-    require_within,
-)
-from regimes.persistence.snapshot import SHARED, Stored, from_snapshot, snapshot
+from regimes.drift.conditions import Conditions
+from regimes.drift.paper.algorithm import SlidingWindows
+from regimes.persistence.baseline import BaselineRecord
+from regimes.persistence.format_1 import OldRecord
+from regimes.persistence.recordings import RecordingRecord
+from regimes.persistence.records import MAX_ROWS, ModelKind, Record, require, require_shapes, require_within
+from regimes.persistence.sources import CompositeRecord
 from regimes.results.drift import Alarm, Drift, Source, Trial, Weights
-from regimes.settings.drift import MAX_SOURCES
+from regimes.runtime.arrays import Floats, Ints
 
 
-def _width(features: Features) -> int:
-    return len(features.floor)
+class WeightsRecord(Record):
+    """θ and its standard errors at some rows, between which they are linear."""
+
+    rows: Ints
+    values: Floats
+    errors: Floats
+
+    def __post_init__(self) -> None:
+        require_shapes(self, rows=(None,), values=(len(self.rows), None), errors=self.values.shape)
+        require(len(self.rows), "the weights are missing")
+
+    @classmethod
+    def of(cls, weights: Weights | OldRecord) -> Self:
+        return cls(weights.rows, weights.values, weights.errors)
+
+    def restored(self) -> Weights:
+        return Weights(self.rows, self.values, self.errors)
 
 
-def _features(features: Features) -> None:
-    width = len(features.scale.floor) * (1 + len(LAGS) if features.rhythm else 1)
-    if (projection := features.projection) is not None:
-        require_shapes(projection, centre=(width,), unit=(width,), axes=(None, width))
-        width = len(projection.axes)
-    require(features.rescale is not None or projection is None, "a projection has no scale")
-    require(_width(features) == width > 0, "the features have another scale")
+class SourceRecord(Record):
+    """A source in words, and in each channel its 10th, 50th and 90th percentile and its typical step."""
+
+    description: str
+    low: Floats
+    median: Floats
+    high: Floats
+    step: Floats
+
+    @classmethod
+    def of(cls, source: Source | OldRecord) -> Self:
+        return cls(source.description, source.low, source.median, source.high, source.step)
 
 
-def _gaussians(gaussians: Gaussians) -> None:
-    require_shapes(gaussians, means=(None, None))
-    count, width = gaussians.means.shape
-    require_shapes(gaussians, covariances=(count, width, width))
-    require_finite(gaussians, "means", "covariances")
-    require(count and np.isfinite(gaussians.whiteners).all(), "a covariance is singular")
+class AlarmRecord(Record):
+    """The fields of `Alarm`."""
+
+    began: int
+    certain: int
+    source: int | None
+    new: bool
+    channel: str
+    ended: int | None
+    severity: float | None
+    kind: str
+    channels: tuple[tuple[str, float], ...]
+    peak: float | None
+
+    @classmethod
+    def of(cls, alarm: Alarm | OldRecord) -> Self:
+        """Format 1 kept neither an alarm's end nor its size and kind."""
+        if isinstance(alarm, OldRecord):
+            alarm = Alarm(alarm.began, alarm.certain, alarm.source, alarm.new, alarm.channel)
+        return cls(**asdict(alarm))
 
 
-def _sources(sources: Sources) -> None:
-    require_shapes(sources, owners=(len(sources.gaussians),), shares=(len(sources.gaussians),))
-    require(sources.owners[0] == 0 and np.isin(np.diff(sources.owners), (0, 1)).all(), "a source has no component")
-    require(len(sources) <= MAX_SOURCES, "there are too many sources")
+class TrialRecord(Record):
+    """One step of the paper's search."""
+
+    weights: WeightsRecord
+    ratio_spreads: Floats
+    stopped: bool
+
+    def __post_init__(self) -> None:
+        require_shapes(self, ratio_spreads=self.weights.values.shape[1:] * 2)
 
 
-def _scheme(scheme: CompositeSource) -> None:
-    count = len(scheme.sources)
-    require_shapes(scheme.sources.gaussians, means=(None, _width(scheme.features)))
-    require_shapes(scheme, shares=(count,), probes=(None, count), mixing=(count, count, count))
-    require(len(scheme.probes) and scheme.coverage > 0, "the probes are missing")
+class DriftResultRecord(Record):
+    """What the fit found in one recording."""
+
+    recording: RecordingRecord
+    weights: WeightsRecord
+    watched: bool
+    reference: tuple[int, int] | None
+    alarms: tuple[AlarmRecord, ...]
+    trials: tuple[TrialRecord, ...]
+    notes: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        rows = [row or 0 for alarm in self.alarms for row in (alarm.began, alarm.certain, alarm.ended)]
+        require_within("an alarm's row", rows, 0, self.recording.n_rows)
+        require_within("the reference", self.reference or (), 0, self.recording.n_rows + 1)
+
+    @classmethod
+    def of(cls, drift: Drift | OldRecord) -> Self:
+        outline = drift.outline
+        return cls(
+            RecordingRecord.from_format_1(outline) if isinstance(outline, OldRecord) else RecordingRecord.of(outline),
+            WeightsRecord.of(drift.weights),
+            drift.watched,
+            drift.reference,
+            tuple(map(AlarmRecord.of, drift.alarms)),
+            tuple(TrialRecord(WeightsRecord.of(each.weights), each.spreads, each.stopped) for each in drift.trials),
+            drift.notes,
+        )
 
 
-def _signs(signs: Signs) -> None:
-    require_shapes(signs.cells.gaussians, means=(None, _width(signs.features)))
-    require(len(signs.scaling.knots) == len(signs.features.scale.floor), "the signs are for other channels")
+class WindowsRecord(Record):
+    """The paper's K, and the share of a window that is also in the next."""
+
+    length: int
+    overlap: float
+
+    def __post_init__(self) -> None:
+        require(1 <= self.length < MAX_ROWS and 0 <= self.overlap < 1, "the window is out of range")
 
 
-def _baseline(baseline: Baseline) -> None:
-    signs, scheme, n_channels = baseline.reader.signs, baseline.reader.scheme, len(baseline.channels)
-    require(len(signs.scaling.knots) == n_channels, "the reference is for other channels")
-    require(scheme is None or len(scheme.features.scale.floor) == n_channels, "the sources are for other channels")
-    count, weights = VIEWS * n_channels + len(signs.cells) + 1, (len(scheme.sources) + 1 if scheme else 1,)
-    require_shapes(baseline, means=(count,), counts=(count,), rooms=(2, count), spreads=(len(SPANS), count))
-    require_shapes(baseline, weights=weights, weight_errors=weights)
-    require((baseline.rooms > 0).all() and 0 < baseline.power <= 1, "the alarm's skew is out of range")
-    require_within("the alarm's block", baseline.block, 1, MAX_ROWS)
-    require(0 < baseline.false_alarm < 1 and baseline.freedom > 0, "the alarm's level is out of range")
+class ConditionsRecord(Record):
+    """Each channel's median and spread at the knots of the conditions, between which they are linear."""
 
+    columns: Ints
+    knots: tuple[Floats, ...]
+    medians: Floats
+    spreads: Floats
+    least_spreads: Floats
 
-def _windows(windows: paper.SlidingWindows) -> None:
-    require(1 <= windows.length < MAX_ROWS and 0 <= windows.overlap < 1, "the window is out of range")
-
-
-def _weights(weights: Weights) -> None:
-    require_shapes(weights, rows=(None,), values=(len(weights.rows), None), errors=weights.values.shape)
-    require(len(weights.rows), "the weights are missing")
-
-
-def _model(fitted: Any, drifts: tuple[Drift, ...]) -> None:
-    scheme = fitted.scheme
-    require(len(fitted.sources) == (len(scheme.sources) if scheme else 0), "a source is missing")
-    require([source.id for source in fitted.sources] == list(range(len(fitted.sources))), "the ids do not count up")
-    require(scheme is None or len(scheme.features.scale.floor) == len(fitted.channels), "a channel is missing")
-    require(fitted.baseline is None or fitted.baseline.channels == fitted.channels, "the reference has other channels")
-    require(fitted.rate is None or fitted.rate > 0, "the rate is out of range")
-    for source in fitted.sources:
-        require_shapes(source, **dict.fromkeys(("low", "median", "high", "step"), (len(fitted.channels),)))
-    require(drifts, "the recording is missing")
-    for drift in drifts:
-        require(drift.outline.channels == fitted.channels, "a recording has other channels")
-        require_shapes(drift.weights, values=(None, len(fitted.sources)))
-
-
-TYPES = {
-    **SHARED,
-    "drift-scale": Stored(Scale, lambda scale: require_shapes(scale, floor=scale.linear.offset.shape)),
-    "drift-projection": Stored(Projection),
-    "drift-features": Stored(Features, _features),
-    "gaussians": Stored(Gaussians, _gaussians),
-    "mixture": Stored(Mixture, lambda mixture: require_shapes(mixture, shares=(len(mixture.gaussians),))),
-    "source-densities": Stored(Sources, _sources),
-    "drift-scheme": Stored(CompositeSource, _scheme),
-    "alarm-signs": Stored(Signs, _signs),
-    "alarm-reader": Stored(Reader),
-    "alarm-baseline": Stored(Baseline, _baseline),
-    "drift-windows": Stored(paper.SlidingWindows, _windows),
-    "weights": Stored(Weights, _weights),
-    "source": Stored(Source),
-    "alarm": Stored(Alarm),
-    "trial": Stored(Trial),
-    "drift": Stored(Drift),
-}
+    def __post_init__(self) -> None:
+        require_shapes(self, columns=(len(self.knots),), least_spreads=(None,))
+        rising = all(each.ndim == 1 and len(each) > 1 and (each[1:] > each[:-1]).all() for each in self.knots)
+        require(self.knots and rising, "the knots do not rise")
+        shape = (sum(map(len, self.knots)), len(self.least_spreads))
+        require_shapes(self, medians=shape, spreads=shape)
+        require_within("a condition", self.columns, 0, shape[1])
 
 
 class DriftRecord(Record):
-    fitted: Any
-    drifts: Any
+    """The channels and the rate are those of the first result's recording."""
+
+    method: str
+    sources: tuple[SourceRecord, ...]
+    composite: CompositeRecord | None
+    windows: WindowsRecord | None
+    baseline: BaselineRecord | None
+    baseline_notes: tuple[str, ...]
+    stands_in: bool
+    conditions: ConditionsRecord | None
+    results: tuple[DriftResultRecord, ...]
+
+    def __post_init__(self) -> None:
+        require(self.results, "the recording is missing")
+        channels, composite, count = self.results[0].recording.channels, self.composite, len(self.sources)
+        require(count == (composite.n_sources if composite else 0), "a source is missing")
+        require(composite is None or composite.features.n_channels == len(channels), "a channel is missing")
+        if self.baseline is not None:
+            require(len(self.baseline.signs.cycles) == len(channels), "the reference has other channels")
+            require_shapes(self.baseline, weights=(count + 1,))
+        if self.conditions is not None:
+            require_shapes(self.conditions, least_spreads=(len(channels),))
+        for source in self.sources:
+            require_shapes(source, **dict.fromkeys(("low", "median", "high", "step"), (len(channels),)))
+        for result in self.results:
+            require(result.recording.channels == channels, "a recording has other channels")
+            require_shapes(result.weights, values=(None, count))
 
     @classmethod
-    def of(cls, fitted: Any, drifts: Any) -> "DriftRecord":
-        types = {**TYPES, "fitted-drift": Stored(type(fitted))}
-        return cls(snapshot(fitted, types), snapshot(drifts, types))
+    def of(cls, fitted: Any, drifts: tuple[Drift | OldRecord, ...]) -> Self:
+        """`fitted` is a `FittedDrift`, or the same from format 1."""
+        is_old, windows = isinstance(fitted, OldRecord), fitted.windows
+        composite = fitted.scheme if is_old else fitted.composite
+        return cls(
+            fitted.method,
+            tuple(map(SourceRecord.of, fitted.sources)),
+            composite and CompositeRecord.of(composite),
+            windows and WindowsRecord(windows.length, float(windows.overlap)),
+            fitted.baseline and (BaselineRecord.from_format_1 if is_old else BaselineRecord.of)(fitted.baseline),
+            () if is_old else fitted.baseline_notes,
+            not is_old and fitted.stands_in,
+            None if is_old else fitted.conditions and ConditionsRecord(**vars(fitted.conditions)),
+            tuple(map(DriftResultRecord.of, drifts)),
+        )
 
-    def restored(self, fitted_type: type) -> tuple[Any, tuple[Drift, ...]]:
-        fitted, drifts = from_snapshot((self.fitted, self.drifts), {**TYPES, "fitted-drift": Stored(fitted_type)})
-        _model(fitted, drifts)
-        return fitted, drifts
+    def restored(self) -> tuple[dict[str, Any], tuple[Drift, ...]]:
+        """The fields of the `FittedDrift`, and the results."""
+        first = self.results[0].recording
+        sources = tuple(Source(number, **structs.asdict(each)) for number, each in enumerate(self.sources))
+        fitted = {
+            "method": self.method,
+            "channels": first.channels,
+            "rate": first.rate,
+            "sources": sources,
+            "composite": self.composite and self.composite.restored(),
+            "windows": self.windows and SlidingWindows(self.windows.length, self.windows.overlap),
+            "baseline": self.baseline and self.baseline.restored(first.channels),
+            "baseline_notes": self.baseline_notes,
+            "stands_in": self.stands_in,
+            "conditions": self.conditions and Conditions(**structs.asdict(self.conditions)),
+        }
+        return fitted, tuple(
+            Drift(
+                self.method,
+                "rhythm" if self.composite and self.composite.features.rhythm else "level",
+                result.recording.restored(),
+                sources,
+                result.weights.restored(),
+                result.reference,
+                tuple(Alarm(**structs.asdict(each)) for each in result.alarms),
+                result.watched,
+                tuple(Trial(each.weights.restored(), each.ratio_spreads, each.stopped) for each in result.trials),
+                result.notes,
+            )
+            for result in self.results
+        )
 
 
 KIND = ModelKind(DriftRecord, lambda state, _: DriftRecord.of(state.fitted_, state.drifts_))

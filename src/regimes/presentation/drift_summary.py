@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from regimes.presentation.document import VERSION
-from regimes.presentation.drift_tables import alarms_table
 from regimes.presentation.summary import counted, moment, percent
-from regimes.results.drift import Alarm, Drift
+from regimes.results.drift import Drift
+from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats
 
 _LISTED = 10
+_TOLD = 3
 _BARS = " ▁▂▃▄▅▆▇█"
 _BAR_COUNT = 48
 
@@ -28,15 +29,11 @@ def drift_headline(drift: Drift) -> str:
     return f"{len(drift.sources)} sources that differ in {drift.features}, in {extent}."
 
 
-def direction(alarm: Alarm) -> str:
-    """Where a drift is heading, as the end of a sentence."""
-    if alarm.source is None:
-        return "toward something new"
-    return f"toward source {alarm.source}" + (", which the reference did not hold" if alarm.new else "")
-
-
 def drift_lines(drift: Drift) -> Iterator[str]:
-    """The headline, each source with the course of its weight, and the alarms."""
+    """The alarms, then the sources with the course of their weights, and where the lead passes between them."""
+    if drift.watched:
+        yield from alarm_lines(drift)
+        yield ""
     yield drift_headline(drift)
     rows = np.linspace(0, drift.outline.n_rows - 1, 16 * _BAR_COUNT).astype(np.int64)
     course = drift.weights.at(rows).reshape(_BAR_COUNT, 16, -1).mean(1) if drift.sources else np.zeros((0, 0))
@@ -47,23 +44,47 @@ def drift_lines(drift: Drift) -> Iterator[str]:
         if len(drift.sources) > 1:
             bars = "".join(_BARS[round(weight * (len(_BARS) - 1))] for weight in weights)
             yield f"  weight |{bars}| {weights[0]:.2f} at the start, {weights[-1]:.2f} at the end"
-    if drift.watched:
+    if changes := drift.changes:
         yield ""
-        yield from alarm_lines(drift)
+        yield f"The leading source changes {'once' if len(changes) == 1 else counted(len(changes), 'time')}."
+        for row, before, after in changes[:_LISTED]:
+            yield f"  near {_place(drift.outline, row)}: from source {before} to source {after}"
+        yield from _and_more(len(changes))
 
 
 def alarm_lines(drift: Drift) -> Iterator[str]:
+    """The count of alarms, then in time order those that matter most: the standing ones, and the most severe."""
     against = "the reference" + (", rows {} to {}".format(*drift.reference) if drift.reference else "")
     yield f"{counted(len(drift.alarms), 'alarm') if drift.alarms else 'No alarm'} against {against}."
-    period = 1 / (drift.outline.rate or 1)
-    for alarm, row in zip(drift.alarms[:_LISTED], alarms_table(drift).iter_rows(named=True), strict=False):
-        began, certain = (
-            f"row {row[event]}" + (f" ({moment(row[f'{event}_time'], 10 * period)})" if f"{event}_time" in row else "")
-            for event in ("began", "certain")
+    gravest = sorted(drift.alarms, key=lambda alarm: (alarm.ended is not None, -(alarm.severity or 0)))[:_LISTED]
+    for alarm in sorted(gravest, key=lambda alarm: alarm.certain):
+        details = [f"severity {alarm.severity:g}"] if alarm.severity else []
+        if alarm.peak and alarm.severity and alarm.peak > 1.5 * alarm.severity:
+            details.append(f"at worst {alarm.peak:g}")
+        if len(alarm.channels) > 1:
+            details.append("shares: " + ", ".join(f"{name} {share:.0%}" for name, share in alarm.channels[:_TOLD]))
+        if alarm.source is not None:
+            details.append(f"toward source {alarm.source}" + (", which the reference did not hold" * alarm.new))
+        yield f"  {alarm.title}{': ' if details else ''}{'; '.join(details)}"
+        began, certain = (_place(drift.outline, row) for row in (alarm.began, alarm.certain))
+        # An alarm from a model file of format 1 has no severity, and its end is not known.
+        end = (
+            f", ended at {_place(drift.outline, alarm.ended)}"
+            if alarm.ended
+            else ", still stands" * bool(alarm.severity)
         )
-        yield f"  began at {began}, certain at {certain}, {direction(alarm)}; most in {alarm.channel}"
-    if len(drift.alarms) > _LISTED:
-        yield f"  and {len(drift.alarms) - _LISTED:,} more"
+        yield f"    began at {began}, certain at {certain}{end}"
+    yield from _and_more(len(drift.alarms))
+
+
+def _place(outline: Outline, row: int) -> str:
+    if "time" not in outline.marks.columns:
+        return f"row {row}"
+    return f"row {row} ({moment(outline.marks_at(np.array([row]))['time'][0], 10 / (outline.rate or 1))})"
+
+
+def _and_more(count: int) -> list[str]:
+    return [f"  and {count - _LISTED:,} more"] if count > _LISTED else []
 
 
 def drift_document(drift: Drift) -> dict[str, Any]:
@@ -89,6 +110,7 @@ def drift_document(drift: Drift) -> dict[str, Any]:
         "weights": {"rows": weights.rows.tolist()} | {name: table.round(6).tolist() for name, table in tables.items()},
         "reference": drift.reference,
         "alarms": [asdict(alarm) for alarm in drift.alarms],
+        "changes": [change._asdict() for change in drift.changes],
         "trials": [
             {"n_sources": trial.n_sources, "spreads": list(map(_numbers, trial.spreads)), "stopped": trial.stopped}
             for trial in drift.trials

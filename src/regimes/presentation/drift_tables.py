@@ -16,6 +16,7 @@ _ALARM_COLUMNS = {
     "channel": pl.String,
     "ended": pl.Int64,
     "severity": pl.Float64,
+    "peak": pl.Float64,
     "kind": pl.String,
     "channels": pl.String,
 }

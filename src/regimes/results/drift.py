@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
+
+_CLEAR_LEAD = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +79,14 @@ class Alarm:
     ended : int or None
         The first row at which the trouble was over; None if it still stands at the last row.
     severity : float or None
-        The trouble's greatest size, as a multiple of the size that raises an alarm, so at least 1. None only in
+        The size of the trouble from `began` to `certain`, in standard deviations of normal behaviour. None only in
         alarms that a model file of format 1 holds.
     kind : str
         What the channel does, in plain words that follow its name, such as "too high" or "stuck".
     channels : tuple of (str, float)
         The channels that changed, each with its share of the change, largest first.
+    peak : float or None
+        The greatest size that the trouble reached before it ended, in the units of `severity`.
 
     Examples
     --------
@@ -99,10 +104,19 @@ class Alarm:
     severity: float | None = None
     kind: str = "changed"
     channels: tuple[tuple[str, float], ...] = ()
+    peak: float | None = None
 
     @property
     def title(self) -> str:
         return f"{self.channel} {self.kind}"
+
+
+class SourceChange(NamedTuple):
+    """From `row` on, another source has the greatest weight."""
+
+    row: int
+    before: int
+    after: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +160,21 @@ class Drift:
         """Each source's mean weight."""
         rows = np.linspace(0, self.outline.n_rows - 1, 8 * len(self.weights.rows)).astype(np.int64)
         return np.asarray(self.weights.at(rows).mean(0))
+
+    @property
+    def changes(self) -> tuple[SourceChange, ...]:
+        """Where the lead passes from one source to another. A lead counts once it has become clear."""
+        rows, values = self.weights.rows, self.weights.values
+        if values.shape[1] < 2:
+            return ()
+        changes, leader, held = [], int(values[0].argmax()), 0
+        for knot, weights in enumerate(values):
+            if weights.max() == weights[leader]:
+                held = knot
+            elif weights.max() > weights[leader] + _CLEAR_LEAD:
+                changes.append(SourceChange(int(rows[held + 1]), leader, int(weights.argmax())))
+                leader, held = changes[-1].after, knot
+        return tuple(changes)
 
 
 def ratio_spreads(weights: Floats) -> Floats:

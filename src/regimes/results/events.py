@@ -49,10 +49,41 @@ class AbnormalRows(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class DriftAlarm(Event):
-    """The rows have left the behaviour of the reference period. The fields are `Alarm`'s, with `row` for `began`."""
+    """An alarm has been raised. The fields are `Alarm`'s, with `row` for `began` and `trouble` for `kind`."""
 
     kind: ClassVar[str] = "drift"
     certain: int
     source: int | None
     new: bool
     channel: str
+    trouble: str = "changed"
+    severity: float | None = None
+    channels: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlarmEnded(Event):
+    """The trouble of the alarm that was raised at `certain` is over from `row` on."""
+
+    kind: ClassVar[str] = "ended"
+    began: int
+    certain: int
+    channel: str
+    trouble: str
+    peak: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceQuiet(Event):
+    """No row has come for `seconds`. `row` is the one that is awaited."""
+
+    kind: ClassVar[str] = "quiet"
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceResumed(Event):
+    """After a silence of `seconds`, rows have come again."""
+
+    kind: ClassVar[str] = "resumed"
+    seconds: float

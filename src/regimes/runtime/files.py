@@ -28,7 +28,7 @@ def staged(folder: Path) -> Iterator[Path]:
             written = sorted(scratch.iterdir())
             for path in written:
                 _make_ready(path, folder / path.name)
-            with _uninterrupted():
+            with uninterrupted():
                 _move_all(written, folder, Path(mkdtemp(dir=scratch)))
     except OSError as error:
         raise RegimesError(f"Cannot write to {folder}: {error.strerror or error}. Choose another place.") from error
@@ -76,7 +76,7 @@ def _link_or_copy(path: Path, backup: Path) -> None:
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Put off Ctrl-C, and a request to terminate, until the block has run."""
     received: list[int] = []
     in_main = threading.current_thread() is threading.main_thread()

@@ -1,8 +1,9 @@
 """The settings of `DriftModel`."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from regimes.settings.declaration import Length, choice, count, length, number
+from regimes.settings.declaration import Length, choice, count, length, names, number
 
 MAX_SOURCES = 20
 _PAPER = ("uofc", "annealing")
@@ -27,7 +28,8 @@ class DriftSettings:
     )
     max_sources: int = count("Most sources", "The most sources to consider.", 8, high=MAX_SOURCES, advanced=True)
     reference: Length | None = length(
-        "Reference", "The length of a period of normal behaviour. The rows after it are watched.", unset="none"
+        "Reference",
+        "The length of a period of normal behaviour; by default the first 15% of the rows. Those after it are watched.",
     )
     reference_start: Length = length("Reference starts", "How far into the recording that period starts.", 0)
     false_alarm: float = number(
@@ -36,6 +38,11 @@ class DriftSettings:
         0.05,
         low=1e-9,
         high=0.5,
+        advanced=True,
+    )
+    given: Sequence[str] | None = names(
+        "Conditions",
+        "Channels, such as wind or load, that explain the others and raise no alarm themselves.",
         advanced=True,
     )
     min_sources: int = count(

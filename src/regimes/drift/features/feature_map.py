@@ -24,7 +24,7 @@ MAX_RHYTHM_FEATURES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Projection:
+class FeatureProjection:
     """A few orthonormal combinations of many features."""
 
     centre: Floats
@@ -70,7 +70,7 @@ class Features:
 
     scale: Scale
     rhythm: bool = False
-    projection: Projection | None = None
+    projection: FeatureProjection | None = None
     rescale: Scale | None = None
 
     @classmethod
@@ -80,7 +80,7 @@ class Features:
             return cls(scale), Points(sample)
         projection = None
         if width is not None and len(sample) > width:
-            projection = Projection.of(sample, width, drifting_features(sample))
+            projection = FeatureProjection.of(sample, width, drifting_features(sample))
         reduced = sample.T if projection is None else projection.apply(sample)
         rescale = Scale.of(reduced)
         return cls(scale, rhythm, projection, rescale), Points(rescale.apply(reduced))

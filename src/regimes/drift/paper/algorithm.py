@@ -106,8 +106,8 @@ def search(
         return Search(None, by_recording)
     sources = Sources.single(kept.gaussians)
     probes = probe_likelihoods(np.add(*sources.likelihoods(points)))
-    scheme = CompositeSource(features, sources, kept.shares, probes, 1.0, np.zeros((len(kept),) * 3))
-    return Search(SourceFit(scheme, describe(sampled, kept.memberships(points), rhythm=False)), by_recording)
+    composite = CompositeSource(features, sources, kept.shares, probes, 1.0, np.zeros((len(kept),) * 3))
+    return Search(SourceFit(composite, describe(sampled, kept.memberships(points), rhythm=False)), by_recording)
 
 
 def window_weights(recording: Rows, features: Features, mixture: Mixture, windows: SlidingWindows) -> Weights:

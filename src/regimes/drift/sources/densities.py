@@ -20,7 +20,7 @@ class Sources:
     """The source of each component, rising."""
     shares: Floats
     """Each component's share of its source."""
-    alike: bool = False
+    shared_shape: bool = False
     """Whether all have one shape, and differ only in place."""
 
     @classmethod
@@ -44,7 +44,7 @@ class Sources:
         return Mixture(self.shares[self.owners == source], self.gaussians.take(self.owners == source))
 
     def reordered(self, order: Ints) -> "Sources":
-        return replace(Sources.of([self.mixture(source) for source in order]), alike=self.alike)
+        return replace(Sources.of([self.mixture(source) for source in order]), shared_shape=self.shared_shape)
 
     @property
     def centres(self) -> Floats:
@@ -59,7 +59,7 @@ class Sources:
     @property
     def n_parameters(self) -> int:
         width = int(self.gaussians.means.shape[1])
-        if self.alike:
+        if self.shared_shape:
             return len(self.owners) // len(self) * parameters_per_component(width) - 1 + (len(self) - 1) * width
         return len(self.owners) * parameters_per_component(width) - len(self)
 

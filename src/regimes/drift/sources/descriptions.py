@@ -13,6 +13,7 @@ _MOST_CHANNELS = 3
 
 def describe(sample: RowSample, memberships: Floats, *, rhythm: bool) -> tuple[Source, ...]:
     """`memberships` is sources × the sample's rows."""
+    sample = sample.as_given()
     recording = sample.recordings[0]
     summaries, steps = summarise_sample(sample.values, memberships, sample.steps() if rhythm else None)
     describer = Describer(summaries, recording.channels, recording.units, recording.rate)

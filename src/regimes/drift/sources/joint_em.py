@@ -79,7 +79,7 @@ def em_step(joint: Joint, sample: TimedPoints) -> Joint:
     met = sample.block_sums(memberships) @ sources.ownership.T
     knots = joint.knots * (sample.basis.T @ (met / (sample.basis @ joint.knots)))
     gaussians = refitted(sources.gaussians, moments, sample.floor, prior_rows=sample.points.width)
-    if sources.alike:
+    if sources.shared_shape:
         sources = with_shared_shape(gaussians, moments.counts.reshape(len(sources), -1))
     else:
         sources = _sources(gaussians, sources, moments.counts)
@@ -131,7 +131,7 @@ def _expect(joint: Joint, sample: TimedPoints) -> tuple[Expectation, Floats, Flo
 def _sources(gaussians: Gaussians, like: Sources, counts: Floats) -> Sources:
     counts = counts + 1e-9
     shares = counts / (like.ownership @ counts)[like.owners]
-    return Sources(gaussians, like.owners, np.maximum(shares, _LEAST_WEIGHT), like.alike)
+    return Sources(gaussians, like.owners, np.maximum(shares, _LEAST_WEIGHT), like.shared_shape)
 
 
 def _on_simplex(table: Floats) -> Floats:

@@ -46,25 +46,25 @@ def shared_shape_if_it_fits(free: Joint, sample: TimedPoints) -> tuple[Joint, Jo
     if (memberships.sum(0) - memberships.max(0)).mean() < _SLIGHT_OVERLAP:
         return free, free
     pooled = free.sources.gaussians.pooled(free.sources.ownership * free.sources.shares)
-    alike = converged(Joint(with_shared_shape(pooled, memberships.sum(1)[:, None]), free.knots), sample)
+    shared = converged(Joint(with_shared_shape(pooled, memberships.sum(1)[:, None]), free.knots), sample)
     for _ in range(_MAX_SHARED_COMPONENTS - 1):
-        memberships = alike.sources.ownership @ alike.memberships(sample)
-        places = alike.sources.centres - alike.sources.centres[0]
+        memberships = shared.sources.ownership @ shared.memberships(sample)
+        places = shared.sources.centres - shared.sources.centres[0]
         rows, owners = np.nonzero(memberships.T > 0.02)
         picks = spread_rows(len(rows), 2 * _MAX_ROWS)
         rows, owners = rows[picks], owners[picks]
         together = Points(sample.points.values[:, rows] - places[owners].T)
-        shape = grown(alike.sources.mixture(0), together, sample.floor, memberships[owners, rows])
+        shape = grown(shared.sources.mixture(0), together, sample.floor, memberships[owners, rows])
         if shape is None:
             break
-        alike = converged(Joint(moved(shape, places), alike.knots), sample, cycles=8)
-    alike = converged(alike, sample)
+        shared = converged(Joint(moved(shape, places), shared.knots), sample, cycles=8)
+    shared = converged(shared, sample)
     # Mixtures of one size miss a shape by about as much, so the test is against the same components set free.
-    freed = converged(Joint(replace(alike.sources, alike=False), alike.knots), sample, cycles=15)
+    freed = converged(Joint(replace(shared.sources, shared_shape=False), shared.knots), sample, cycles=15)
     # Still, a mixture only comes near a shape, and with enough rows the freed components gain by that alone.
     misfit = _MISFIT * sample.points.n_rows * (len(free.sources.owners) > len(free))
-    if _surplus(freed, alike, sample) < misfit and _surplus(free, alike, sample, price=4) < misfit:
-        return alike, freed
+    if _surplus(freed, shared, sample) < misfit and _surplus(free, shared, sample, price=4) < misfit:
+        return shared, freed
     if _surplus(freed, free, sample) > 0:
         return freed, free
     # Gaussians that suffice have no rival, and neither is a fit from a start that did not suit the sources.

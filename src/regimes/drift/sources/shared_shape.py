@@ -16,7 +16,7 @@ def moved(shape: Mixture, places: Floats) -> Sources:
     count = len(places)
     means = (places[:, None] + shape.gaussians.means).reshape(-1, places.shape[1])
     gaussians = Gaussians(means, np.tile(shape.gaussians.covariances, (count, 1, 1)))
-    return Sources(gaussians, np.repeat(np.arange(count), len(shape)), np.tile(shape.shares, count), alike=True)
+    return Sources(gaussians, np.repeat(np.arange(count), len(shape)), np.tile(shape.shares, count), shared_shape=True)
 
 
 def with_shared_shape(gaussians: Gaussians, counts: Floats) -> Sources:

@@ -38,7 +38,7 @@ def mixing_covariances(joint: Joint, sample: TimedPoints, rival_knots: Floats) -
     errors = np.einsum("kf,fjb->kjb", free, influence.reshape(count - 1, count, -1))
     apart = np.linalg.lstsq(joint.knots, rival_knots - joint.knots, rcond=1e-2)[0].T
     # Sources of one shape have a looser rival, whose distance is largely its own noise.
-    by_form = apart[:, :, None] * apart[:, None] / (2 if joint.sources.alike else 1)
+    by_form = apart[:, :, None] * apart[:, None] / (2 if joint.sources.shared_shape else 1)
     return np.asarray(errors @ errors.swapaxes(1, 2) + by_form)
 
 
@@ -75,7 +75,7 @@ def _density_scores(joint: Joint, values: Floats, memberships: Floats) -> list[F
     )
     linear, square = memberships[:, None] * whitened, memberships[:, None] * squares
     parts = [shares, linear, square]
-    if sources.alike:
+    if sources.shared_shape:
         places = np.tensordot(sources.ownership, whiteners.swapaxes(1, 2) @ linear, 1)
         parts = [places, *(part.reshape(len(sources), -1, values.shape[1]).sum(0) for part in parts)]
     return [part.reshape(-1, values.shape[1]) for part in parts]

@@ -26,5 +26,5 @@ CAPTIONS = {
     "events": "Brief stretches that no regime explains, flagged in red on the timeline. "
     "Size is how far the channel went from its usual level, in its standard deviations.",
     "alternatives": "Other ways to read the recording that nearly won, each with the setting that gives it.",
-    "alarms": "Severity is the trouble's greatest size, as a multiple of the size that raises an alarm.",
+    "alarms": "Severity is the trouble's size when the alarm was raised, in standard deviations of normal behaviour.",
 }

@@ -99,7 +99,7 @@ def alarm_notices(drift: Drift, most: int = 5) -> list[AlarmNotice]:
             length = duration(mark(last, "seconds") - mark(alarm.began, "seconds"))
         end = f"has lasted {length}" if alarm.ended is None else f"ended at {place(last)}, after {length}"
         when = f"Began at {place(alarm.began)}, was raised at {place(alarm.certain)}, and {end}."
-        size = f", {number(alarm.severity, 2)} times the limit" if alarm.severity else ""
+        size = f", severity {number(alarm.severity, 2)}" if alarm.severity else ""
         notices.append(AlarmNotice(alarm.title, size, when, alarm.ended is None))
     return notices
 
