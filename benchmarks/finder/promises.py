@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
+from scipy.optimize import linear_sum_assignment
 
 import regimes
+from benchmarks.finder.corpus import simulated
 from benchmarks.finder.corpus.draws import Array, wander
 from benchmarks.timing import show
 from regimes.metrics import ari
@@ -39,6 +41,24 @@ def planted_scores(truth: Planted) -> tuple[float, float, float]:
     return ari(truth.labels, labels), float(np.mean(f1)), float(forced)
 
 
+def sure_rows(seed: int) -> tuple[int, int]:
+    """Of a simulated recording's rows with a confidence of 0.9 or more: how many are right, and how many there are.
+
+    Regimes are matched to the true ones one to one, so a true regime that was split or merged counts against it.
+    """
+    case = simulated(seed)
+    model = regimes.RegimeFinder().fit(case.values)
+    episodes, labels, sure = model.episodes_, model.labels_, np.zeros(len(case.labels), dtype=bool)
+    for start, stop in episodes.filter(episodes["confidence"] >= 0.9).select("start", "stop").iter_rows():
+        sure[start:stop] = True
+    known, table = (case.labels >= 0) & (labels >= 0), np.zeros((labels.max() + 1, case.labels.max() + 1))
+    np.add.at(table, (labels[known], case.labels[known]), 1)
+    matches = np.full(len(table), -2)
+    ours, theirs = linear_sum_assignment(-table)
+    matches[ours] = theirs
+    return np.count_nonzero(sure & known & (matches[labels] == case.labels)), np.count_nonzero(sure & known)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40)
@@ -53,6 +73,9 @@ def main() -> None:
     show("Planted: one-off rows inside a planted regime", scores[2], at_most=0.1)
     wide = [planted_scores(planted(100, noise_channels=90, seed=seed))[0] for seed in seeds[::4]]
     show("Planted, 90 of 100 channels noise: ARI", np.mean(wide), at_least=0.85)
+
+    right, sure = np.sum([sure_rows(seed) for seed in range(seeds[0], seeds[0] + 8 * len(seeds))], axis=0)
+    show("Rows with a confidence of 0.9 or more that are right", right / sure, at_least=0.9)
 
     for name, make in UNCHANGING.items():
         for n in arguments.rows:

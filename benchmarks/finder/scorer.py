@@ -166,7 +166,7 @@ def write_scorer(fitted: Scorer) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--recordings", type=int, default=12_000)
+    parser.add_argument("--recordings", type=int, default=15_000)
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as workers:

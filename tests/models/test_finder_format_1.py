@@ -44,6 +44,8 @@ def test_names_and_merges_stay():
 def test_misnumbered_regimes_get_their_own_channels_back():
     truth = regimes.simulate.planted(6, 5, 300, seed=1, one_off_share=0)
     model = regimes.load(KEPT / "RegimeFinder-misnumbered.regimes")
-    for regime in model.regimes_:
-        own = truth.channels[np.bincount(truth.labels[model.labels_ == regime.id]).argmax()]
-        assert set(regime.channels[: len(own)]) == set(own)
+    # The release had cut the last planted regime in two.
+    for planted, own in enumerate(truth.channels[:4]):
+        assert set(
+            model.regimes_[np.bincount(model.labels_[truth.labels == planted] + 1).argmax() - 1].channels
+        ) == set(own)

@@ -8,7 +8,14 @@ from numpy.random import Generator
 from benchmarks.finder.corpus import emissions as emit
 from benchmarks.finder.corpus import stays as stay
 from benchmarks.finder.corpus.draws import Array, Labels, between, one_of
-from benchmarks.finder.corpus.surroundings import logged, nuisance, seen_by_many, with_background, with_passages
+from benchmarks.finder.corpus.surroundings import (
+    logged,
+    nuisance,
+    seen_by_many,
+    slow_curve,
+    with_background,
+    with_passages,
+)
 
 FEW = (1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 9)
 SEVERAL = (1, 3, 4, 5, 6, 8, 10, 14)
@@ -58,6 +65,8 @@ def simulated(seed: int) -> Simulated:
     if draw < 0.06:
         stays = stay.brief(rng, 20)
         return Simulated("growth brief", emit.growth(rng, stays, int(rng.choice([1, 1, 1, 2])), 1), stays.labels)
+    if draw < 0.1:
+        return _under_a_background(rng)
     emission = one_of(rng, {each: recipe[0] for each, recipe in EMISSIONS.items()})
     _, shortest, channels, patterns = EMISSIONS[emission]
     shortest, channels, pattern = between(rng, *shortest), int(rng.choice(channels)), one_of(rng, patterns)
@@ -77,6 +86,14 @@ def simulated(seed: int) -> Simulated:
     if values.shape[1] <= 3 and stays.n < 12_000 and rng.random() < (0.2 if stays.k == 1 else 0.07):
         values, kind = seen_by_many(rng, values), f"{kind} blended"
     return Simulated(kind, values, labels)
+
+
+def _under_a_background(rng: Generator) -> Simulated:
+    """A few plain steps, or none, in a channel that a trend or a slow cycle moves further than they do."""
+    stays = one_of(rng, {stay.trial: 4, stay.protocol: 2, stay.brief: 1, stay.single: 1.5})(rng, 20)
+    values = emit.levels(rng, stays, int(rng.choice([1, 1, 1, 2])), 1)
+    values += between(rng, 0.7, 4) * values.std(0) * slow_curve(rng, stays.n, max(stays.typical / 3, 150))[:, None]
+    return Simulated(f"levels {'steps' if stays.k > 1 else 'single'} under a background", values, stays.labels)
 
 
 def _nested(rng: Generator) -> Simulated:

@@ -82,8 +82,11 @@ def _model(lens: OldRecord, encoder: ViewEncoder, profiles: OldRecord, runs: Run
     # A regime that had come three times was held to the scatter that it had shown.
     doubt = 20 * lens.block * lens.step / profiles.rows[:, None]
     shown = ((1 + np.log(len(whole)) / 5) * scatter + doubt * whole[groups] + 1e-3) / steadiness + 8 * wander
-    radii = np.where(episodes[:, None] < 3, radii, np.minimum(radii, shown))
+    radii = np.where(episodes[:, None] < 3, radii, np.minimum(radii, 1.5 * shown))
     variances = (scatter + 0.05 * scatter.min(0) + 1e-3) / _SPREADS_A_SCATTER
+    # A bicluster's own channels were stored as such.
+    shared = np.pad(profiles.shared, ((0, 0), (0, len(encoder.pairs))))[:, groups] > 0.5
+    wander = np.where(shared.any(1, keepdims=True), np.where(shared, 1e-3, 1) * whole[groups], wander)
     points = np.maximum(profiles.rows / (lens.block * lens.step), episodes)
     own = defining(contrasts_of(projection.apply(profiles.centres, encoder).transpose(2, 0, 1), wander, points))
     parts: list[Any] = [variances, radii / variances, own, wander]

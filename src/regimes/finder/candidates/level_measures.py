@@ -1,6 +1,7 @@
 """Measures of how real some states of the levels are. None depends on the channels' units."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,8 @@ LEVEL_FIT_MEASURES = (
     *("slow levels left", "slow sizes left", "gain in forecast", "total gain in forecast"),
     *(f"newest {measure}" for measure in NEWEST_MEASURES),
 )
+_PLAIN_SEPARATION, _PLAIN_JUMP = 3.5, 0.75
+"""In standard deviations, and as a share of the way between two states."""
 _PARTS = 24
 """Into which the points are cut, to see what changes slowly."""
 
@@ -52,102 +55,137 @@ class LevelMeasurer:
 
     def fit(self, labels: Ints, newest: tuple[int, int], gain: float) -> LevelFit:
         """`newest` are the two states that the last split gave, and `gain` is its log-likelihood."""
-        view, levels, n = self._view, self._view.levels, len(labels)
-        sizes, means, variances = moments_by_label(levels, labels)
-        variances += view.least_variances
-        shares, states = sizes / n, np.arange(len(sizes))
-        squares = 2 * (means[:, None] - means) ** 2 / (variances[:, None] + variances)
-        nearest = (squares.sum(2) + np.diag(np.full(len(sizes), np.inf))).argmin(1)
-        ones, others = np.append(states, newest[1]), np.append(nearest, newest[0])
+        view, states = self._view, _FittedLevels(self._view, labels, newest)
+        n, shares, stays = len(labels), states.shares, states.sizes / states.episodes
+        # The background stays in, so that states which only its removal made gain nothing.
+        errors = _forecast_errors(states.residuals + view.background, view.least_variances)
+        forecast = np.log(self._plain_errors / errors).sum() / 2 - states.cost_of_labels() / n
+        measures: dict[str, Any] = {
+            **{kind: view.kind == kind for kind in VIEW_KINDS},
+            "block": np.log(min(view.blocks.length, 16)),
+            "points": np.log(n),
+            "excerpts": not view.blocks.whole,
+            "states": np.log(len(shares)),
+            "entropy": np.log(-shares @ np.log(shares)),
+            "least share": np.log(shares.min()),
+            "background": np.log(states.channel_weights @ (self._slow / (shares @ states.variances)) + 0.1),
+            "held": states.channel_weights @ self._held,
+            **states.separation(),
+            **states.succession(view.blocks.length),
+            **states.boundaries(self._raw),
+            **states.remainder(),
+            "gain in forecast": np.arcsinh(10 * forecast),
+            "total gain in forecast": np.arcsinh(n * forecast / 10),
+            "newest gain of the split": np.arcsinh(gain / 10),
+            "newest share": np.log(shares[list(newest)].min()),
+            "newest stay": np.log(stays[list(newest)].min()),
+            "newest gain in forecast": np.arcsinh(n * (forecast - self._last_gain) / 10),
+        }
+        self._last_gain = forecast
+        is_plain = measures["newest separation"] > np.log(_PLAIN_SEPARATION) and measures["wider jump"] > _PLAIN_JUMP
+        ordered = np.array([measures[name] for name in LEVEL_FIT_MEASURES], dtype=np.float64)
+        return LevelFit(view, labels, np.nan_to_num(ordered), bool(is_plain))
+
+
+class _FittedLevels:
+    """Labelled levels, seen along the line from each state to its nearest, and last along that of the newest split.
+
+    The small constants keep each measure finite where states are brief or have no noise.
+    """
+
+    def __init__(self, view: LevelView, labels: Ints, newest: tuple[int, int]) -> None:
+        self._view, self._labels = view, labels
+        self.sizes, self._means, variances = moments_by_label(view.levels, labels)
+        self.variances, self.shares = variances + view.least_variances, self.sizes / len(labels)
+        means, states = self._means, np.arange(len(self.sizes))
+        self._squares = 2 * (means[:, None] - means) ** 2 / (self.variances[:, None] + self.variances)
+        nearest = (self._squares.sum(2) + np.diag(np.full(len(states), np.inf))).argmin(1)
+        self._by_channel = self.shares @ self._squares[states, nearest]
+        self.channel_weights = np.minimum(self._by_channel, 100) / (np.minimum(self._by_channel, 100).sum() + 1e-12)
+        self._ones, self._others = np.append(states, newest[1]), np.append(nearest, newest[0])
         # On each line, one state lies at 0 and the other at 1.
-        lines = _lines(means, variances, ones, others)
-        places = lines.astype(np.float32) @ levels - np.float32((lines * means[ones]).sum(1, keepdims=True))
-        pairs = np.arange(len(ones))
-        spreads = moments_by_label(places, labels)[2] + lines**2 @ view.least_variances / 4
-        separations = (spreads[ones, pairs] / 2 + spreads[others, pairs] / 2 + 1e-3) ** -0.5
-        middles = moments_by_label((np.abs(places - 0.5) < 0.15).astype(np.float32), labels)[1] * sizes[:, None]
+        self._lines = _lines(means, self.variances, self._ones, self._others)
+        origins = (self._lines * means[self._ones]).sum(1, keepdims=True)
+        self._places = self._lines.astype(np.float32) @ view.levels - origins.astype(np.float32)
+        self._left = self._places[labels, np.arange(len(labels))]
+        self.residuals = view.levels - means.T.astype(np.float32).take(labels, axis=1)
+        self._edges = run_edges(labels)
+        self._lengths, self._owners = np.diff(self._edges), labels[self._edges[:-1]]
+        self.episodes = np.bincount(self._owners)
+        n_parts = min(_PARTS, len(labels) // 4)
+        self._parts = np.arange(n_parts + 1) * len(labels) // n_parts
+
+    def cost_of_labels(self) -> float:
+        """In log-likelihood: of naming the switches, or each point's state if that is cheaper."""
+        switches = len(self._lengths) - 1
+        by_switch = switches * (np.log(len(self._labels) / switches) + 1 + np.log(len(self.sizes) - 1))
+        return float(min(by_switch, -self.sizes @ np.log(self.shares)))
+
+    def separation(self) -> dict[str, Any]:
+        ones, others, pairs, sizes = self._ones, self._others, np.arange(len(self._ones)), self.sizes
+        spreads = moments_by_label(self._places, self._labels)[2] + self._lines**2 @ self._view.least_variances / 4
+        own, theirs = spreads[ones, pairs], spreads[others, pairs]
+        separations = -0.5 * np.log(own / 2 + theirs / 2 + 1e-3)
+        between = (np.abs(self._places - 0.5) < 0.15).astype(np.float32)
+        middles = moments_by_label(between, self._labels)[1] * sizes[:, None]
         crossing = middles[ones, pairs] + middles[others, pairs]
         valleys = np.log((crossing + 0.5) / np.minimum(sizes[ones], sizes[others]) + 0.003)
-        by_channel = shares @ squares[states, nearest]
-        weights = np.minimum(by_channel, 100) / (np.minimum(by_channel, 100).sum() + 1e-12)
+        return {
+            "least separation": separations[:-1].min(),
+            "mean separation": self.shares @ separations[:-1],
+            "most separation": separations[:-1].max(),
+            "newest separation": separations[-1],
+            "worst valley": valleys[:-1].max(),
+            "mean valley": self.shares @ valleys[:-1],
+            "newest valley": valleys[-1],
+            "channels apart": np.log(np.clip((self._by_channel / (self._by_channel + 4)).sum(), 0.2, 8)),
+            "strongest channel": np.log(np.clip(self._by_channel.max(), 0.1, 1000)),
+            "share of the channels": np.mean(self._squares.max((0, 1)) > 4),
+            "unequal spreads": self.shares @ np.abs(np.log(own + 1e-4) - np.log(theirs + 1e-4))[:-1],
+        }
 
-        edges = run_edges(labels)
-        lengths, owners = np.diff(edges), labels[edges[:-1]]
-        episodes = np.bincount(owners)
-        stays, logs = sizes / episodes, np.log(lengths)
-        regularity = (
-            np.std(logs - (np.bincount(owners, logs) / episodes)[owners]) if len(logs) > 2 * len(sizes) else 0.7
-        )
-        left = places[labels, np.arange(n)]
-        variance = float(left @ left) / n + 1e-4
-        residuals = levels - means.T.astype(np.float32).take(labels, axis=1)
-        switches = len(lengths) - 1
-        paid = min(switches * (np.log(n / switches) + 1 + np.log(len(sizes) - 1)), -sizes @ np.log(shares))
-        # The background stays in, so that states which only its removal made gain nothing.
-        errors = _forecast_errors(residuals + view.background, view.least_variances)
-        forecast = np.log(self._plain_errors / errors).sum() / 2 - paid / n
-        parts = np.arange(_PARTS + 1) * n // min(_PARTS, n // 4)
-        parts = parts[parts <= n]
-        in_parts = np.bincount(
-            labels * len(parts) + np.repeat(np.arange(len(parts) - 1), np.diff(parts)),
-            minlength=len(sizes) * len(parts),
-        ).reshape(len(sizes), -1)[:, :-1] / np.diff(parts)
-        jump, wider = (_jump(self._raw, means, variances, edges, owners, reach) for reach in (1, 3))
-        ramp = (np.arange(n) - np.repeat(edges[:-1] + (lengths - 1) / 2, lengths)) / np.repeat(lengths, lengths)
-        lag = max(int(lengths @ lengths / n) // 8, 2)
-        measures = [
-            *(view.kind == kind for kind in VIEW_KINDS),
-            np.log(min(view.blocks.length, 16)),
-            np.log(n),
-            not view.blocks.whole,
-            np.log(len(sizes)),
-            np.log(-shares @ np.log(shares)),
-            np.log(shares.min()),
-            np.log(weights @ (self._slow / (shares @ variances)) + 0.1),
-            np.log(separations[:-1].min()),
-            shares @ np.log(separations[:-1]),
-            np.log(separations[:-1].max()),
-            valleys[:-1].max(),
-            shares @ valleys[:-1],
-            np.log(np.clip((by_channel / (by_channel + 4)).sum(), 0.2, 8)),
-            np.log(np.clip(by_channel.max(), 0.1, 1000)),
-            np.mean(squares.max((0, 1)) > 4),
-            shares @ np.abs(np.log(spreads[ones, pairs] + 1e-4) - np.log(spreads[others, pairs] + 1e-4))[:-1],
-            np.log(lengths @ lengths / n * view.blocks.length),
-            np.log(stays.min()),
-            np.log(np.min(stays * (1 - shares))),
-            regularity,
-            np.log(np.minimum(shares @ episodes, 200)),
-            np.log(min(episodes.min(), 16)),
-            (in_parts.var(1).sum() + 1e-9) / (1 - shares @ shares),
-            jump,
-            wider,
-            np.log(max(jump, 0.05) / np.sqrt(np.mean(np.diff(left) ** 2) + 1e-3)),
-            np.arcsinh(wider * np.sqrt(switches / (np.mean((left[5:] - left[:-5]) ** 2) + 1e-3))),
-            np.log(np.mean(np.diff(left) ** 2) / variance / 2 + 1e-3),
-            left[lag:] @ left[:-lag] / n / variance,
-            np.log(np.add.reduceat(left, edges[:-1]) ** 2 @ (1 / lengths) / n + 1e-4),
-            np.log(12 * np.add.reduceat(left * ramp, edges[:-1]) ** 2 @ (1 / lengths) / n + 1e-4),
-            weights @ self._held,
-            np.log(variance / (np.mean(np.abs(left)) ** 2 + 1e-4)),
-            _slow_share(residuals, parts),
-            _slow_share(np.abs(np.diff(residuals, axis=1, prepend=residuals[:, :1])), parts),
-            np.arcsinh(10 * forecast),
-            np.arcsinh(n * forecast / 10),
-            np.log(separations[-1]),
-            valleys[-1],
-            np.arcsinh(gain / 10),
-            np.log(shares[list(newest)].min()),
-            np.log(stays[list(newest)].min()),
-            np.arcsinh(n * (forecast - self._last_gain) / 10),
-        ]
-        self._last_gain = forecast
-        return LevelFit(
-            view,
-            labels,
-            np.nan_to_num(np.array(measures, dtype=np.float64)),
-            bool(separations[-1] > 3.5 and wider > 0.75),
-        )
+    def succession(self, block: int) -> dict[str, Any]:
+        lengths, episodes, shares, parts = self._lengths, self.episodes, self.shares, np.diff(self._parts)
+        stays, logs = self.sizes / episodes, np.log(lengths)
+        deviations = logs - (np.bincount(self._owners, logs) / episodes)[self._owners]
+        cells = self._labels * len(parts) + np.repeat(np.arange(len(parts)), parts)
+        in_parts = np.bincount(cells, minlength=len(shares) * len(parts)).reshape(len(shares), -1) / parts
+        return {
+            "typical stay": np.log(lengths @ lengths / len(self._labels) * block),
+            "shortest stay": np.log(stays.min()),
+            "persistence": np.log(np.min(stays * (1 - shares))),
+            "regularity": deviations.std() if len(logs) > 2 * len(shares) else 0.7,
+            "episodes": np.log(np.minimum(shares @ episodes, 200)),
+            "fewest episodes": np.log(min(episodes.min(), 16)),
+            "bunching": (in_parts.var(1).sum() + 1e-9) / (1 - shares @ shares),
+        }
+
+    def boundaries(self, raw: Floats) -> dict[str, Any]:
+        left, switches = self._left, len(self._lengths) - 1
+        jump, wider = (_jump(raw, self._means, self.variances, self._edges, self._owners, reach) for reach in (1, 3))
+        return {
+            "jump": jump,
+            "wider jump": wider,
+            "jump over noise": np.log(max(jump, 0.05) / np.sqrt(np.mean(np.diff(left) ** 2) + 1e-3)),
+            "significance of the jumps": np.arcsinh(
+                wider * np.sqrt(switches / (np.mean((left[5:] - left[:-5]) ** 2) + 1e-3))
+            ),
+        }
+
+    def remainder(self) -> dict[str, Any]:
+        left, starts, lengths, n = self._left, self._edges[:-1], self._lengths, len(self._left)
+        variance, lag = float(left @ left) / n + 1e-4, max(int(lengths @ lengths / n) // 8, 2)
+        ramp = (np.arange(n) - np.repeat(starts + (lengths - 1) / 2, lengths)) / np.repeat(lengths, lengths)
+        steps = np.abs(np.diff(self.residuals, axis=1, prepend=self.residuals[:, :1]))
+        return {
+            "memory": np.log(np.mean(np.diff(left) ** 2) / variance / 2 + 1e-3),
+            "long memory": left[lag:] @ left[:-lag] / n / variance,
+            "spread of episodes": np.log(np.add.reduceat(left, starts) ** 2 @ (1 / lengths) / n + 1e-4),
+            "slope in episodes": np.log(12 * np.add.reduceat(left * ramp, starts) ** 2 @ (1 / lengths) / n + 1e-4),
+            "tails": np.log(variance / (np.mean(np.abs(left)) ** 2 + 1e-4)),
+            "slow levels left": _slow_share(self.residuals, self._parts),
+            "slow sizes left": _slow_share(steps, self._parts),
+        }
 
 
 def _lines(means: Floats, variances: Floats, ones: Ints, others: Ints) -> Floats:

@@ -35,7 +35,8 @@ def level_fits(view: LevelView) -> Iterator[LevelFit]:
     """Labellings with 2, 3, … states."""
     levels, fresh, measurer = view.levels, view.blocks.fresh, LevelMeasurer(view)
     labels: Ints = np.zeros(levels.shape[1], dtype=np.int64)
-    smooth = smoothed(levels, 6)
+    # The size of one increment says little.
+    smooth = smoothed(levels, 24 if view.kind == "increments" else 6)
     splits = [_best_split(view, smooth, labels == 0)]
     patience = _PATIENCE.get(view.kind, 2)
     while patience and len(splits) < min(MOST_STATES, len(labels) // 6):

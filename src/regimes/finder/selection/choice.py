@@ -22,7 +22,7 @@ from regimes.runtime.arrays import Bools, Floats, Ints
 
 _BOLDNESS = 1.5
 """Sharpens the chances. Fine cuts are many and alike, so together they would outvote a better coarse one."""
-_SURE_ODDS = 2.5
+_SURE_ODDS, _BEYOND_DOUBT = 2.5, 0.95
 _SAME = 0.97
 """The agreement from which two candidates are the same answer."""
 _RESOLVED = 16
@@ -104,11 +104,18 @@ def scored_pool(recordings: Sequence[Rows], sample: Excerpts, shortest: int, sco
         return found if shortest == 1 else _at_grain(found, shortest)
 
     def episode_blocks(found: ScoredPool) -> float:
-        """In a typical episode: none if the answer is in doubt, and plenty if it comes from the rows themselves."""
+        """In a typical episode: none if the answer is in doubt, and plenty if the levels give it beyond doubt."""
         if found.chosen is None or found.odds < _SURE_ODDS:
             return 0
-        length = found.family(found.chosen).blocks.length
-        return np.inf if length == 1 else float(np.median(found.stays(found.chosen))) / length
+        labels = found.labels(found.chosen)
+        recurs = np.bincount(labels[run_edges(labels)[:-1]] + 1)[1:].min() > 2
+        if (
+            isinstance(found.family(found.chosen).origin, LevelView)
+            and recurs
+            and found.trust(found.chosen) > _BEYOND_DOUBT
+        ):
+            return np.inf
+        return float(np.median(found.stays(found.chosen))) / found.survey.blocks.length
 
     length, finest = block_length(n_rows, encoder), max(-(-n_rows // _MOST_LABELLED_BLOCKS), 2, shortest // 16)
     if shortest > 1:
