@@ -1,6 +1,7 @@
 """The state model's fast routines, each against a slow and obvious twin."""
 
 from itertools import groupby, product
+from operator import itemgetter
 
 import numpy as np
 import pytest
@@ -19,9 +20,10 @@ from regimes.finder.features.calibration import encoder_for, sample_of
 from regimes.finder.features.levels import LevelEncoder
 from regimes.finder.selection.pool import MEASURES, pool_of
 from regimes.finder.selection.scorer import running_sums, shipped_scorer
+from regimes.finder.states.background import Background, BackgroundFollower
 from regimes.finder.states.decoding import Decoder, likeliest_path
 from regimes.finder.states.likelihood import FREEDOM, States
-from regimes.finder.states.model import Background, Projection
+from regimes.finder.states.model import Projection
 
 
 def random_states(rng, n_states=3, n_groups=20, depth=2):
@@ -123,15 +125,24 @@ def test_the_projection():
 def test_following_a_background():
     rng = np.random.default_rng(0)
     states, gains = random_states(rng, n_groups=2, depth=1), np.array([0.1, 0])
-    points, level, slow = np.float32(rng.normal(0, 3, (2, 1, 50))), np.zeros(2), []
+    points, noise, slow = np.float32(rng.normal(0, 3, (2, 1, 50))), states.noise[:, 0], []
+
+    def extended(path, point, mean, price):
+        cost, level, slope = path
+        error = np.clip(point - mean - level, -3 * np.sqrt(noise), 3 * np.sqrt(noise))
+        cost += price + np.minimum((point - mean - level) ** 2 / noise, 36).sum() / 2
+        return cost, level + 1.1 * gains * error + slope, slope + gains / 10 * error
+
+    paths = [(0, np.zeros(2), np.zeros(2))] * 3
     for point in points[:, 0].T:
-        errors = point - level - states.means[:, :, 0]
-        nearest = (errors**2 / states.noise[:, 0]).sum(1).argmin()
-        bound = 2 * np.sqrt(states.noise[:, 0])
-        slow.append(point - level)
-        level = level + gains * np.clip(errors[nearest], -bound, bound)
-    Background(gains, 0 * gains, 0 * gains).remove(points, states, np.zeros(2))
-    np.testing.assert_allclose(points[:, 0].T, slow, atol=1e-5)
+        best = min(paths, key=itemgetter(0))
+        slow.append(point - best[1])
+        paths = [
+            min(extended(path, point, mean, 0), extended(best, point, mean, -entry), key=itemgetter(0))
+            for path, mean, entry in zip(paths, states.means[:, :, 0], states.transitions[0], strict=False)
+        ]
+    BackgroundFollower(Background(gains, gains / 10, 0 * gains, 0 * gains), states, np.zeros(2)).remove(points)
+    np.testing.assert_allclose(points[:, 0].T, slow, atol=1e-4)
 
 
 def test_a_background_is_found_beside_jumps():

@@ -3,12 +3,14 @@
 from typing import Self
 
 import numpy as np
+from msgspec.structs import asdict
 
 from regimes.finder.features.blocks import FeatureEncoder
 from regimes.finder.features.levels import LevelEncoder
 from regimes.finder.features.moments import ViewEncoder
+from regimes.finder.states.background import Background
 from regimes.finder.states.likelihood import States
-from regimes.finder.states.model import Background, Projection, StateModel
+from regimes.finder.states.model import Projection, StateModel
 from regimes.persistence.records import MAX_ROWS, Record, require, require_finite, require_shapes, require_within
 from regimes.persistence.scalings import QuantileMapRecord
 from regimes.runtime.arrays import Bools, Floats, Ints
@@ -70,12 +72,13 @@ class LevelFeaturesRecord(Record, tag="levels"):
 
 class BackgroundRecord(Record):
     gains: Floats
+    slope_gains: Floats
     first: Floats
     last: Floats
 
     def __post_init__(self) -> None:
-        require_shapes(self, gains=(None,), first=self.gains.shape, last=self.gains.shape)
-        require_finite(self, "gains", "first", "last")
+        require_shapes(self, **dict.fromkeys(self.__struct_fields__, (len(self.gains),)))
+        require_finite(self, *self.__struct_fields__)
 
 
 class StateModelRecord(Record):
@@ -151,7 +154,7 @@ class StateModelRecord(Record):
             model.centres,
             model.noise,
             model.wander,
-            None if background is None else BackgroundRecord(background.gains, background.first, background.last),
+            None if background is None else BackgroundRecord(**vars(background)),
         )
 
     def restored(self) -> StateModel:
@@ -167,7 +170,7 @@ class StateModelRecord(Record):
             self.feature_means,
             self.feature_noise,
             self.wander,
-            None if own is None else Background(own.gains, own.first, own.last),
+            None if own is None else Background(**asdict(own)),
         )
 
     def _encoder(self) -> FeatureEncoder:

@@ -6,8 +6,9 @@ import numpy as np
 
 from regimes.finder.candidates.background import smoothed
 from regimes.finder.candidates.level_views import LevelView
+from regimes.finder.states.background import Background
 from regimes.finder.states.estimation import lasting, moments_by_label, plain_states, wander_of, with_reaches
-from regimes.finder.states.model import Background, Projection, StateModel
+from regimes.finder.states.model import Projection, StateModel
 from regimes.runtime.arrays import Floats, Ints
 
 _GAINS = 0.25 / 2.0 ** np.arange(8)
@@ -47,11 +48,12 @@ def _fitted_background(view: LevelView, labels: Ints) -> tuple[Floats, Backgroun
     for _ in range(2):
         rest = np.where(labels >= 0, raw - moments_by_label(levels, labels)[1].T[:, labels], raw - levels)
         rest -= rest.mean(1, keepdims=True)
-        gains, least, tracks = np.zeros(len(raw)), _WORTHWHILE * np.abs(rest).mean(1), np.zeros(raw.shape)
-        for gain in _GAINS:
+        gains, least, tracks = np.zeros((2, len(raw))), _WORTHWHILE * np.abs(rest).mean(1), np.zeros(raw.shape)
+        for gain, slope_gain in [(gain, share * gain**2) for gain in _GAINS for share in (0, 0.5)]:
             start = smoothed(rest, int(1 / gain))[:, :1]
-            track = lfilter([0, gain], [1, gain - 1], rest, zi=start)[0]
+            forecast = [0, gain + slope_gain, -gain], [1, gain + slope_gain - 2, 1 - gain]
+            track = start + lfilter(*forecast, rest - start)
             better = moving & ((errors := np.abs(rest - track).mean(1)) < least)
-            gains[better], least[better], tracks[better] = gain, errors[better], track[better]
+            gains[:, better], least[better], tracks[better] = [[gain], [slope_gain]], errors[better], track[better]
         levels = (raw - tracks).astype(np.float32)
-    return levels, Background(gains, tracks[:, 0].copy(), tracks[:, -1].copy()) if gains.any() else None
+    return levels, Background(gains[0], gains[1], tracks[:, 0].copy(), tracks[:, -1].copy()) if gains.any() else None

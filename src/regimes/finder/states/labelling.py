@@ -10,8 +10,10 @@ from regimes.engine.rows import Rows
 from regimes.finder.events.detection import AbnormalRuns
 from regimes.finder.features.blocks import BlockGrid, block_means
 from regimes.finder.features.smoothing import SPAN, Smoother
+from regimes.finder.states.background import Background, BackgroundFollower
 from regimes.finder.states.boundaries import placed
-from regimes.finder.states.decoding import Decoder, likeliest_path
+from regimes.finder.states.decoding import Decoder
+from regimes.finder.states.likelihood import States
 from regimes.finder.states.model import StateModel
 from regimes.finder.states.runs import Runs, run_edges
 from regimes.runtime.arrays import Floats, Ints
@@ -32,7 +34,7 @@ class StretchLabeller:
 
     def __init__(self, model: StateModel, *, live: bool) -> None:
         self._model, self._live = model, live
-        self._level: Floats | None = None
+        self._follower: BackgroundFollower | None = None
         self._restart()
 
     def push(self, means: Floats, *, last: bool) -> tuple[Ints, Floats]:
@@ -65,34 +67,28 @@ class StretchLabeller:
     def _evidence_of(self, coordinates: Floats) -> Floats:
         states, background = self._model.states, self._model.background
         if background is not None:
-            if self._level is None:
-                self._level = background.last.copy() if self._live else self._likeliest_start(coordinates)
-            background.remove(coordinates, states, self._level)
+            if self._follower is None:
+                start = _likeliest_start(background, states, coordinates[:, :, : 1 if self._live else _WHOLE_LAG])
+                self._follower = BackgroundFollower(background, states, start)
+            self._follower.remove(coordinates)
         evidence = states.evidence(states.log_odds(coordinates))
         absent = np.flatnonzero(np.isnan(coordinates[0, 0]))
         evidence[:-1, absent[np.isnan(coordinates[:, 0, absent]).all(0)]] = -_HOLE * states.limit
         return evidence
 
-    def _likeliest_start(self, coordinates: Floats) -> Floats:
-        """The background of new rows may start where the fitted one did, where it ended, or under any of the states."""
-        states, background = self._model.states, self._model.background
-        assert background is not None
-        opening = np.ma.masked_invalid(coordinates[:, :, :16]).mean(2).filled(0).ravel()
-        starts = [
-            background.first,
-            background.last,
-            *((opening - each.ravel()) * (background.gains > 0) for each in states.means),
-        ]
-        costs = []
-        for start in starts:
-            flat = coordinates[:, :, :_WHOLE_LAG].copy()
-            background.remove(flat, states, start.copy())
-            evidence = states.evidence(states.log_odds(flat))
-            path = likeliest_path(evidence, np.arange(flat.shape[2]) == 0, states.transitions)
-            errors = (flat - states.means[np.minimum(path, len(states) - 1)].transpose(1, 2, 0)) ** 2
-            costs.append(np.nansum(np.minimum(errors / states.noise[:, :, None], 9)))
-        # The fitted starts win unless another is clearly better, as in a lone stay all fit alike.
-        return np.array(starts[int(np.argmin(np.add(costs, 20 * np.minimum(np.arange(len(costs)), 2))))])
+
+def _likeliest_start(background: Background, states: States, coordinates: Floats) -> Floats:
+    """The background of new rows may start where the fitted one ended, where it began, or under any of the states."""
+    opening = np.ma.masked_invalid(coordinates[:, :, :8]).mean(2).filled(0).ravel()
+    starts = [background.last, background.first]
+    starts += [(opening - each.ravel()) * (background.gains > 0) for each in states.means]
+    costs = []
+    for start in starts:
+        follower = BackgroundFollower(background, states, start)
+        follower.remove(coordinates.copy())
+        costs.append(follower.cost)
+    # The fitted starts win unless another is clearly better, as in a lone stay all fit alike.
+    return starts[int(np.argmin(costs + states.limit * np.minimum(np.arange(len(costs)), 2)))]
 
 
 class LiveLabeller:

@@ -8,6 +8,7 @@ import numpy as np
 
 from regimes.finder.features.blocks import FeatureEncoder
 from regimes.finder.features.moments import ViewEncoder
+from regimes.finder.states.background import Background
 from regimes.finder.states.likelihood import States
 from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
@@ -40,22 +41,6 @@ class Projection:
             return own
         joint = np.float32(np.nan_to_num(rows - origin) @ self.joint).T
         return np.concatenate([own, np.where(np.isnan(own).all(0), np.float32(np.nan), joint)[None]])
-
-
-@dataclass(frozen=True, eq=False)
-class Background:
-    """A level under each coordinate that follows the points slowly, whatever the state. Arrays are flat."""
-
-    gains: Floats
-    """The share of each point's error by which the level moves. With 0 there is no background."""
-    first: Floats
-    last: Floats
-    """The level at the start and at the end of the fitted rows."""
-
-    def remove(self, coordinates: Floats, states: States, level: Floats) -> None:
-        """Take the background out of `coordinates` in place, from `level` on, and leave `level` at its new value."""
-        means, noise = states.means.reshape(len(states), -1), states.noise.ravel()
-        _follow(coordinates.reshape(len(level), -1), means, noise, self.gains, level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,20 +137,3 @@ def _projected(features: Floats, origin: Floats, axes: Floats, starts: Ints, sto
                     total += axes[axis, feature] * centred[feature]
                 coordinates[group, axis, block] = total
     return coordinates
-
-
-@kernel
-def _follow(series: Floats, means: Floats, noise: Floats, gains: Floats, level: Floats) -> None:
-    """Each point's error is taken from the nearest state, and bounded, so that a spike moves little."""
-    for point in range(series.shape[1]):
-        nearest, least = 0, np.inf
-        for state in range(len(means)):
-            distance = 0.0
-            for axis in range(len(level)):
-                error = series[axis, point] - level[axis] - means[state, axis]
-                distance += error * error / noise[axis] if error == error else 0.0
-            nearest, least = (state, distance) if distance < least else (nearest, least)
-        for axis in range(len(level)):
-            series[axis, point] -= level[axis]
-            error, most = series[axis, point] - means[nearest, axis], 2 * np.sqrt(noise[axis])
-            level[axis] += gains[axis] * min(max(error, -most), most) if error == error else 0.0
