@@ -68,7 +68,7 @@ def test_a_new_file_may_reorder_its_columns_or_have_no_names():
     first, second, third = ("\n".join([*lines, ""]).encode() for lines in (swapped, plain, LINES))
     values, *_ = parsed([first, b"00:00:20,1,2", Mark.NEW_FILE, second, Mark.NEW_FILE, third])
     np.testing.assert_array_equal(values, np.tile(VALUES[:, ::-1], (3, 1)))
-    with pytest.raises(RegimesError, match="no channel 'b'"):
+    with pytest.raises(RegimesError, match="no column 'b'"):
         parsed([first, Mark.NEW_FILE, second.replace(b",b", b",c")])
 
 
@@ -176,6 +176,12 @@ def test_a_long_table(size, series):
     np.testing.assert_array_equal(values, whole.values)
     np.testing.assert_array_equal(time, whole.time)
     np.testing.assert_array_equal(source_rows, whole.source_rows)
+
+
+def test_a_status_that_is_empty_at_first():
+    lines = [f"{a},{'RUN' * (row > 30)}" for row, a in enumerate(VALUES[:, 0])]
+    rows = list(live_rows(cut("\n".join(["a,state", *lines]).encode(), 13), Options(channels=["state=RUN"]), print))
+    np.testing.assert_array_equal(np.concatenate([each.values for each in rows])[:, 0], [np.nan] * 31 + [1] * 29)
 
 
 def test_a_stated_start_and_a_status():

@@ -82,6 +82,8 @@ def _typed(
     column: pl.Series, options: Options, strays: dict[str, tuple[int, str]], units: dict[str, str], surely: bool
 ) -> pl.Series:
     """The column as numbers, if that is what it holds, or `surely` should."""
+    if column.dtype == pl.String and any(name.startswith(f"{column.name}=") for name in options.channels):
+        return column  # a status, even while it is empty or has only digits
     if not column.count():
         return pl.Series(column.name, np.full(len(column), np.nan))
     if column.dtype == pl.Boolean or column.dtype.is_decimal():

@@ -40,7 +40,7 @@ def channels_of(name: str, values: Iterable[str]) -> list[str]:
 
 def indicator(column: pl.Series, value: str) -> pl.Series:
     """1 where the column has `value`, 0 where it has another, and null where it has none."""
-    cells = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+    cells = column.cast(pl.String).str.strip_suffix(".0") if column.dtype.is_float() else column.cast(pl.String)
     spellings = cells.unique().drop_nulls()
     flags = cells.replace_strict(spellings, _cleaned(spellings) == value, default=None, return_dtype=pl.Boolean)
     return flags.cast(pl.Float64).alias(f"{column.name}={value}")

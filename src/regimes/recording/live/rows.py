@@ -90,6 +90,8 @@ class _LiveRun:
     def add(self, table: Table | None) -> Iterator[LiveRows]:
         """The rows that `table` completes; with None, at the end, all that are left."""
         ended = table is None
+        if self._plan and table and not self._is_json and set(self._plan.types) - set(table.frame.columns):
+            self._plan = self._spreading = self._waiting = None  # A new file has other columns.
         if self._plan is None:
             table, self._waiting = _joined(self._waiting, table), None
             if table is None or not self._settle(table, ended):
@@ -132,8 +134,6 @@ class _LiveRun:
         columns = plan.columns_for(list(plan.types) if plan.series else plan.names)
         frame = table.frame
         if lacking := [name for name in columns if name not in frame.columns]:
-            if not self._is_json:
-                resolve_names(lacking, frame.columns, "channel")
             frame = frame.with_columns(pl.lit(None, plan.types[name]).alias(name) for name in lacking)
         if self._is_json:  # Each record has its own types.
             frame = frame.cast({name: pl.String for name in columns if plan.types[name] == pl.String})

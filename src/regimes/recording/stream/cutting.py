@@ -159,7 +159,7 @@ def _cut_text(path: Path, file: BinaryIO, options: Options, scratch: Scratch | N
     elif scratch is None:
         raise RegimesError(
             "Workers cannot read parts of a large file that is compressed or in UTF-16. "
-            "Save it as plain UTF-8 or Parquet, or leave out the scheduler."
+            "Leave out --scheduler to stream it on this machine."
         )
     else:
         path, start = scratch.new_path(), 0
