@@ -74,9 +74,12 @@ def is_named_counter(name: str) -> bool:
 
 def filler_notes(values: Floats, names: Sequence[str]) -> list[str]:
     """A note on values that recur at one end of a channel, far from all its others."""
-    sample = values[spread_rows(len(values), FILLER_ROWS)]
-    ends = (reduce(sample, initial=np.nan) for reduce in (np.fmin.reduce, np.fmax.reduce))
-    recurs = np.any([(np.abs(end) >= _LEAST_FILLER) & ((sample == end).sum(axis=0) > 1) for end in ends], axis=0)
+    sample = values if len(values) <= FILLER_ROWS else values[spread_rows(len(values), FILLER_ROWS)]
+    ends = [reduce(sample, initial=np.nan) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+    recurs = np.zeros(len(names), dtype=bool)
+    for extreme in ends:
+        large = np.flatnonzero(np.abs(extreme) >= _LEAST_FILLER)
+        recurs[large] |= (sample[:, large] == extreme[large]).sum(axis=0) > 1
     suspects: dict[float, list[str]] = {}
     for name, column in compress(zip(names, sample.T, strict=True), recurs):
         levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)

@@ -121,7 +121,7 @@ class _Opener:
         others = [name for name in others if name not in channels]
         sample = np.concatenate([found.sample for found in surveyed.summaries if found.sample is not None])
         notes = [*surveyed.notes, *plan.notes, *(timeline.notes if timeline else ())]
-        notes += screening.filler_notes(sample[:, [name not in reasons for name in plan.names]], channels)
+        notes += screening.filler_notes(sample.T[[name not in reasons for name in plan.names]].T, channels)
         sections = timeline.sections if timeline else [StreamSection.of(placed) for placed in surveyed.pieces]
         in_place = (
             each.index for each, found in zip(surveyed.pieces, surveyed.summaries, strict=True) if found.in_place

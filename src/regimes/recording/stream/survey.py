@@ -171,7 +171,7 @@ def _summary(decoder: SectionDecoder, n_sampled: int, placed: PlacedPiece) -> Pi
         in_place=not len(rows.source_rows),
         extremes=None if loaded else extremes_of(rows.values),
         verdicts=screening.screen(rows.values, plan.names) if plan.names and not plan.options.channels else {},
-        sample=rows.values[spread_rows(n_rows, n_sampled)],
+        sample=np.take(rows.values.T, spread_rows(n_rows, n_sampled), axis=1).T,
         cells=cells,
         untimed=0 if table.time is None else table.time.null_count(),
         timing=timing,

@@ -146,7 +146,7 @@ class _Grid:
         self.valued = [column for column in self.used if self.holds[column] in (_Cell.NUMBER, _Cell.TIME)] or self.used
 
     def _kind(self, cell: str) -> _Cell:
-        if is_number(cell):
+        if cell.removeprefix("-").replace(".", "", 1).isdecimal() or is_number(cell):
             return _Cell.NUMBER
         if is_missing(cell, self.options.na_values):
             return _Cell.MISSING if cell else _Cell.BLANK

@@ -9,7 +9,7 @@ import polars as pl
 
 from regimes.recording.columns.sampling import sample_of
 from regimes.recording.lengths import UNIT_OF
-from regimes.recording.options import option
+from regimes.recording.options import MAX_COLUMNS, option
 from regimes.runtime.errors import RegimesError
 
 USUAL_PARTS = ("year", "month", "day", "hour", "minute", "second")
@@ -97,6 +97,6 @@ def stamps_of(frame: pl.DataFrame, columns: dict[str, str]) -> pl.Series:
         ) from error
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MAX_COLUMNS)
 def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from regimes.recording.columns.sampling import sample_of
-from regimes.recording.options import SECONDS_IN
+from regimes.recording.options import MAX_COLUMNS, SECONDS_IN
 from regimes.recording.text.numbers import PADDING
 from regimes.recording.time.calendar import stamps_of
 from regimes.recording.time.patterns import parse_pattern
@@ -112,7 +112,7 @@ def seconds_of_day(column: pl.Series, unit: str | None) -> tuple[pl.Series, floa
     return column.cast(pl.Time).to_physical() / 1e9, 86400.0
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MAX_COLUMNS)
 def words_in(name: str) -> tuple[str, ...]:
     """The words of a column's name, in lower case: "SampleTime_ms" has sample, time and ms."""
     return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
