@@ -64,7 +64,7 @@ def test_no_class_name_is_used_twice():
     files = defaultdict(list)
     for file, tree in TREES.items():
         for node in tree.body:
-            if isinstance(node, ast.ClassDef) and not file.startswith("finder/"):
+            if isinstance(node, ast.ClassDef):
                 files[node.name.lstrip("_")].append(file)
     assert {name: own for name, own in files.items() if len(own) > 1} == {}
 

@@ -23,7 +23,7 @@ from regimes.app.recipes.results import Results
 from regimes.app.step_forms import step_in
 from regimes.app.workspace import Change, Workspace
 from regimes.cli.main import run
-from regimes.cli.reading import Reading
+from regimes.cli.reading import ReadingOptions
 from regimes.presentation.drift_tables import weights_table
 from regimes.presentation.tables import episodes_table, segments_table
 from regimes.presentation.text import write_table
@@ -199,7 +199,7 @@ def test_the_forms_offer_every_setting():
     for method in (method for methods in METHODS.values() for method in methods.values()):
         offered = {name for each in METHODS[method.kind].values() for name in each.fields}
         assert set(method.defaults) - offered <= {"method", "per_channel", "boundaries"}, method.title
-    assert set(READING) == set(vars(Reading())) - {"stream", "scheduler", "prepare"}
+    assert set(READING) == set(vars(ReadingOptions())) - {"stream", "scheduler", "prepare"}
 
 
 async def settled(workspace, but=0):

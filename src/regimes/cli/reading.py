@@ -23,7 +23,7 @@ File = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadingOptions:
     """How to read the files. Each option is worked out from the file unless it is given."""
 
     time: list[str] | None = None

@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from regimes.engine.buffering import BlockBuffer
 from regimes.engine.passes import Chunk
 from regimes.finder.events.detection import REACH, SPIKE_ROWS, AbnormalRuns
 from regimes.finder.events.limits import EventLimits
 from regimes.results.events import AbnormalRows, Event
 from regimes.runtime.arrays import Floats
-
-_NO_GAPS = np.zeros(0, dtype=np.int64)
 
 
 class AbnormalRowsWatcher:
@@ -19,32 +18,31 @@ class AbnormalRowsWatcher:
         lengths = np.r_[limits.holds, limits.holes, SPIKE_ROWS]
         self.reach = int(lengths[np.isfinite(lengths)].max()) + 2 * REACH
         """The most rows between an event's start and its report."""
-        self._held: Floats = np.zeros((0, len(channels)))
-        self._first = self._judged = 0
+        self._buffer = BlockBuffer(1, REACH, REACH)
+        self._stretch_start = self._judged = 0
         self._open: Floats = np.zeros((0, 6))
 
     def start_at(self, row: int) -> None:
         """Number the first row that will be given."""
-        self._first = self._judged = row
+        self._stretch_start = self._judged = row
 
     def push(self, values: Floats) -> list[tuple[int, Event]]:
-        self._held = np.concatenate([self._held, values])
-        return self._judge(self._first + len(self._held) - REACH, ended=False)
+        return self._judge(self._buffer.push(values), ended=False)
 
     def flush(self) -> list[tuple[int, Event]]:
         """End the stretch."""
-        end = self._first + len(self._held)
-        events = [(min(row, end - 1), event) for row, event in self._judge(end, ended=True)]
-        self._held, self._first, self._open = self._held[:0], end, self._open[:0]
-        return events
+        events = self._judge(self._buffer.flush(), ended=True)
+        self._stretch_start, self._open = self._judged, self._open[:0]
+        return [(min(row, self._judged - 1), event) for row, event in events]
 
-    def _judge(self, stop: int, ended: bool) -> list[tuple[int, Event]]:
+    def _judge(self, rows: tuple[Floats, Chunk] | None, ended: bool) -> list[tuple[int, Event]]:
         start, table = self._judged, self._open
-        if stop > start:
-            chunk = Chunk(self._first, np.array([start, stop]) - self._first, _NO_GAPS)
-            table = np.concatenate([table, AbnormalRuns.of_chunk(self._limits, self._held, chunk)])
-            dropped = max(stop - REACH - self._first, 0)
-            self._held, self._first, self._judged = self._held[dropped:], self._first + dropped, stop
+        if rows is not None:
+            values, each_row = rows
+            chunk = Chunk(self._stretch_start + each_row.start, each_row.edges[[0, -1]], each_row.gaps)
+            table = np.concatenate([table, AbnormalRuns.of_chunk(self._limits, values, chunk)])
+            self._judged = chunk.start + int(chunk.edges[-1])
+        stop = self._judged
         if not len(table) or not (stop > start or ended):
             return []
         runs = AbnormalRuns(table, self._limits).joined()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from regimes.cli.commands.apply import for_model
 from regimes.cli.output import print_lines
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
 
@@ -18,7 +18,7 @@ def accept(
     stop: str | None = None,
     new_baseline: bool = False,
     out: Path | None = None,
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
 ) -> None:
     """Accept a stretch of a recording as normal, so that a drift model raises no alarm for its like.
 

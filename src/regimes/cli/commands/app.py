@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from regimes.cli.reading import Reading
+from regimes.cli.reading import ReadingOptions
 from regimes.runtime.errors import RegimesError, check_count, missing_extra
 
 
@@ -17,7 +17,7 @@ def app(
     port: int = 0,
     browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
     upload_limit: int = 1000,
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
 ) -> None:
     """Open the workbench in a browser. It listens on 127.0.0.1 until Ctrl-C.
 
@@ -35,7 +35,7 @@ def app(
     if find_spec("shiny") is None:
         raise missing_extra("app", "The workbench")
     check_count("--upload-limit", upload_limit)
-    if not files and reading != Reading():
+    if not files and reading != ReadingOptions():
         raise RegimesError("The reading options are for FILE. Give one, or set them in the page after an upload.")
     for file in files or ():
         if not file.expanduser().exists():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from regimes.cli.commands.drift import deliver_drifts
 from regimes.cli.corrections import Corrections
 from regimes.cli.output import RegimeOutput
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
 
@@ -25,7 +25,7 @@ def apply(
     drift: bool = False,
     corrections: Corrections = Corrections(),
     output: RegimeOutput = RegimeOutput(),
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
 ) -> int:
     """Label new recordings with a saved model, or weigh them with a saved drift model.
 
@@ -78,7 +78,7 @@ def _at_rate(rate: float | None, recording: "Recording") -> "Recording":
     return recording
 
 
-def for_model(reading: Reading, fitted: "FittedOnRecordings") -> Reading:
+def for_model(reading: ReadingOptions, fitted: "FittedOnRecordings") -> ReadingOptions:
     """The options that read exactly a model's channels, even one that is constant here, and with its fillers."""
     channels = fitted.feature_names_in_.tolist()
     excluded = {part.strip() for entry in reading.exclude or () for part in (entry, *entry.split(","))}

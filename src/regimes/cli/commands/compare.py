@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from regimes.cli.commands.find import Method
 from regimes.cli.output import print_json, print_lines
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.settings import with_settings
 from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
@@ -26,7 +26,7 @@ def compare(
     *,
     method: list[Method] | None = None,
     json: bool = False,
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
     **options: Any,
 ) -> None:
     """Run the methods side by side: their runs, mean run length, channels, coverage and time.

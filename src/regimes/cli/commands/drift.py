@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from regimes.cli.folder import MODEL_FILE, Inputs, writing
 from regimes.cli.output import Output, command_line, print_json, print_lines
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import note, working
 from regimes.settings.methods import DRIFT
@@ -23,7 +23,7 @@ def drift(
     *,
     method: Literal["auto", "uofc", "annealing"] = "auto",
     output: Output = Output(),
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
     **options: Any,
 ) -> int:
     """Find the sources behind a recording, how their weights drift, and when a drift began.

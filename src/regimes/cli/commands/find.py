@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from regimes.cli.corrections import Corrections
 from regimes.cli.output import RegimeOutput
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import working
 from regimes.settings.methods import FIND
@@ -24,7 +24,7 @@ def find(
     as_published: bool = False,
     corrections: Corrections = Corrections(),
     output: RegimeOutput = RegimeOutput(),
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
     **options: Any,
 ) -> int:
     """Find the regimes in one recording, or in several that share them.

@@ -3,7 +3,7 @@
 import json as json_module
 from typing import TYPE_CHECKING, Any
 
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.terminal import showing_progress
 from regimes.presentation.text import printable
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _SHOWN_GAPS = 5
 
 
-def inspect(file: File, /, *, json: bool = False, reading: Reading = Reading()) -> None:
+def inspect(file: File, /, *, json: bool = False, reading: ReadingOptions = ReadingOptions()) -> None:
     """Show what is read from a file: its rows, rate and gaps, and each column's range, missing share and fate.
 
     Parameters

@@ -6,7 +6,7 @@ from typing import Any
 
 from regimes.cli.commands.find import Method
 from regimes.cli.output import print_json, print_lines
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import note, working
 from regimes.runtime.errors import RegimesError
@@ -24,7 +24,7 @@ def score(
     as_published: bool = False,
     tolerance: str | None = None,
     json: bool = False,
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
     **options: Any,
 ) -> None:
     """Compare the regimes that are found with your own labels.

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from regimes.cli.folder import writing
 from regimes.cli.output import print_json, print_lines
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import working
 from regimes.settings.methods import SEGMENT
@@ -19,7 +19,7 @@ def segment(
     method: Literal["auto", "scan"] | None = None,
     out: Path | None = None,
     json: bool = False,
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
     **options: Any,
 ) -> None:
     """Find the boundaries in a recording.

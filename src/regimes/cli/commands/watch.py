@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from regimes.cli.commands.apply import for_model
-from regimes.cli.reading import File, Reading
+from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.terminal import note, noting_compilation
 from regimes.runtime.errors import RegimesError
 
@@ -32,7 +32,7 @@ def watch(
     follow: Annotated[bool, Parameter(negative="--no-follow")] = True,
     state: Path | None = None,
     quiet_after: str | None = None,
-    reading: Reading = Reading(),
+    reading: ReadingOptions = ReadingOptions(),
 ) -> None:
     """Follow a growing file or standard input with a saved model, and print one JSON event a line.
 
@@ -94,7 +94,7 @@ def watch(
         _flush(monitors)
 
 
-def _refuse_options(reading: Reading, state: Path | None) -> None:
+def _refuse_options(reading: ReadingOptions, state: Path | None) -> None:
     if reading.sheet or reading.variable or reading.last_line:
         raise RegimesError("watch follows lines of text, which have no sheets, variables or last line.")
     if reading.stream is not None or reading.scheduler:
