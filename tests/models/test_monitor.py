@@ -42,7 +42,7 @@ def test_events_are_the_same_for_any_chunks_and_agree_with_predict(model, ride):
     new = paused(ride)
     one, seven, many = (followed(model.monitor(), new.values, size, new.time) for size in (1, 7, 1000))
     assert one == seven == many
-    assert [event.kind for event in one if event.kind == "drift"] == ["regime", "regime", "regime", "unknown", "regime"]
+    assert [event.kind for event in one] == ["regime", "regime", "regime", "unknown", "regime"]
     assert (one[2].row, one[2].time) == (1111, 161.1)
     assert np.mean(labels_from(one, len(new)) == model.predict(new)) >= 0.95
 
