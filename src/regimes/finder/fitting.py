@@ -111,7 +111,8 @@ def fit(
             readings += [reading] if reading is not None and len(reading) > max(map(len, readings)) else []
     most = MOST_STATES if isinstance(chosen.origin, LevelView) or chosen.by_channel else MOST_GROUPS
     notes = [f"The finder chooses at most {most} regimes here, and there may be more. Give n_regimes to go higher."]
-    curves = _curves(found, chosen, len(recordings))
+    scale = chosen.origin if isinstance(chosen.origin, TimeScale) else found.survey.trees[-1].scale
+    curves = change_curves(scale, found.survey.blocks, len(recordings))
     return FittedFinder(
         tuple(readings),
         n_rivals,
@@ -184,10 +185,9 @@ def _detailed(found: ScoredPool, chosen: int, count: int) -> tuple[_Labelling, f
     return _Labelling(family.origin, family.blocks, labels), found.trust(candidate)
 
 
-def _curves(found: ScoredPool, chosen: _Labelling, n_recordings: int) -> tuple[ScoreCurve, ...]:
+def change_curves(scale: TimeScale, blocks: Blocks, n_recordings: int) -> tuple[ScoreCurve, ...]:
     """How far the windows just before and just after each point lie apart, in units of their noise."""
-    scale = chosen.origin if isinstance(chosen.origin, TimeScale) else found.survey.trees[-1].scale
-    points, blocks = np.pad(scale.points, ((2, 1), (0, 0)), mode="edge"), found.survey.blocks
+    points = np.pad(scale.points, ((2, 1), (0, 0)), mode="edge")
     scores, rows = np.linalg.norm(points[3:] - points[:-3], axis=1).astype(np.float32), blocks.starts[:: scale.step]
     owners = np.searchsorted(blocks.offsets, rows, side="right") - 1
     scores[np.diff(owners, prepend=-1) > 0] = np.nan

@@ -60,7 +60,10 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
         ----------
         X : Recording, table, array, or a list of these
             Rows in time order × channels. A table may have its own clock and order.
-        y : ignored
+        y : labels, table, str or path, optional
+            Examples for `RegimeFinder`; the other methods ignore them. A name or number for each row, with None, NaN,
+            "" or -1 where it is unknown; a table of start, stop and name, or its path; or the name of a column.
+            For several recordings, a list of these, or one table with a column "recording".
 
         Returns
         -------
@@ -68,9 +71,14 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
         """
         self._check_settings()
         recordings = as_recordings(X)
-        self._keep(self._find(recordings))
-        self._input = input_rows(X, recordings)
+        given = input_rows(X, recordings)
+        self._keep(self._learn(recordings, y, given))
+        self._input = given
         return self
+
+    def _learn(self, recordings: list[Recording], y: Any, given: InputRows) -> Finding:
+        """`_find`, for a method that has a use for `y`."""
+        return self._find(recordings)
 
     def fit_predict(self, X: Any, y: object = None) -> Ints | list[Ints]:
         """Fit, and return `labels_`."""

@@ -1,12 +1,16 @@
 """`RegimeFinder`: the default method."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from regimes.engine.rows import map_recordings
-from regimes.finder.events.detection import abnormal_runs
+from regimes.finder.events.detection import AbnormalRuns, abnormal_runs
+from regimes.finder.examples.kept import Lesson, Stretches
+from regimes.finder.examples.teaching import teach
 from regimes.finder.findings import episodes_and_boundaries, events_of, finding_of
 from regimes.finder.fitting import FittedFinder, fit
 from regimes.finder.reading import Reading, all_labelled
@@ -21,9 +25,12 @@ from regimes.models.input_tables import input_rows
 from regimes.models.scan_settings import minimum_rows
 from regimes.persistence.finder import FinderRecord
 from regimes.persistence.findings import ResultRecord
-from regimes.presentation.tables import events_table
+from regimes.presentation.tables import events_table, spans_table
 from regimes.recording import Recording
+from regimes.recording.labels import without_labels
+from regimes.recording.labels.examples import examples_of
 from regimes.results.finding import Alternative, Finding
+from regimes.results.input_rows import InputRows
 from regimes.results.naming import summed_by_target
 from regimes.results.outline import Outline
 from regimes.runtime.arrays import Floats, Ints
@@ -47,6 +54,8 @@ class RegimeFinder(FinderSettings, PredictingModel):
         The same as Polars tables, and the spikes, outages and frozen channels.
     alternatives_
         Other readings that nearly won, each with the `setting` that gives it.
+    examples_, worth_marking_
+        After `fit(X, y)`: the examples that were learned from, and the few stretches whose marking would help most.
 
     Examples
     --------
@@ -54,9 +63,13 @@ class RegimeFinder(FinderSettings, PredictingModel):
     >>> rows = np.repeat([0, 5, 0, 5], 300) + np.random.default_rng(0).normal(size=1200)
     >>> regimes.RegimeFinder().fit(rows).regimes_[1].episodes
     ((300, 600), (900, 1200))
+    >>> examples = {"start": [100, 400], "stop": [150, 450], "name": ["idle", "busy"]}
+    >>> [regime.name for regime in regimes.RegimeFinder().fit(rows, examples).regimes_]
+    ['idle', 'busy']
     """
 
     fitted_: FittedFinder
+    lesson_: Lesson | None
 
     @property
     def max_regimes_(self) -> int:
@@ -74,17 +87,42 @@ class RegimeFinder(FinderSettings, PredictingModel):
         """The readings that nearly won. `recut(alternative.n_regimes)` gives one."""
         return self._fitted.alternatives
 
+    @property
+    def examples_(self) -> pl.DataFrame:
+        """The examples that were given, with their rows, times and `name`. `fit` takes the table as its `y`."""
+        check_is_fitted(self, "finding_")
+        if self.lesson_ is None:
+            return self._table_of(None, name=pl.Series(dtype=pl.String))
+        examples = self.lesson_.examples
+        return self._table_of(examples.stretches, name=pl.Series(examples.names).gather(examples.labels))
+
+    @property
+    def worth_marking_(self) -> pl.DataFrame:
+        """After a fit with examples, up to five unmarked stretches of which the model is least sure, by `rank`.
+
+        `doubt`, from 0 to 1, is the share of the ways of learning from the examples that name the stretch otherwise.
+        """
+        check_is_fitted(self, "finding_")
+        stretches, doubts = (self.lesson_.doubtful, self.lesson_.doubts) if self.lesson_ else (None, np.zeros(0))
+        return self._table_of(stretches, rank=np.arange(len(doubts)) + 1, doubt=doubts).sort("rank")
+
+    def _table_of(self, stretches: Stretches | None, **columns: Any) -> pl.DataFrame:
+        own = stretches or Stretches(*np.zeros((3, 0), dtype=np.int64))
+        table = pl.DataFrame({"recording": own.recordings, **columns, "start": own.starts, "stop": own.stops})
+        return spans_table(table, self._fitted.outlines)
+
     def recut(self, n_regimes: int | None) -> Self:
         """Cut the fitted model into another number of regimes, without the data. None gives the finder's own choice.
 
-        Names and merges are dropped, since the regimes are others.
+        Names and merges are dropped, since the regimes are others. A regime that is still that of some examples keeps
+        their name.
         """
         check_is_fitted(self, "finding_")
         if n_regimes is not None:
             check_count("n_regimes", n_regimes)
         finding = finding_of(self.fitted_, self.own_finding_.outlines, self.own_finding_.events, n_regimes)
         self.n_regimes = n_regimes
-        return self._keep(finding)
+        return self._keep(_named(finding, self.fitted_, self.lesson_))
 
     @serial_blas()
     def predict_proba(self, X: Any) -> Floats | list[Floats]:
@@ -99,18 +137,40 @@ class RegimeFinder(FinderSettings, PredictingModel):
         return input_rows(X, recordings).per_row(each)
 
     def _find(self, recordings: list[Recording]) -> Finding:
+        fitted, abnormal = fit(recordings, self._shortest(recordings), self.n_regimes or 1, shipped_scorer())
+        return self._held(recordings, fitted, None, abnormal)
+
+    def _learn(self, recordings: list[Recording], y: Any, given: InputRows) -> Finding:
+        if y is None:
+            return self._find(recordings)
+        shortest, (examples, notes) = self._shortest(recordings), examples_of(y, recordings, given)
+        if isinstance(y, str):
+            recordings = [without_labels(recording, y) for recording in recordings]
+        if examples is None:
+            return replace(finding := self._find(recordings), notes=(*notes, *finding.notes))
+        if self.n_regimes is not None and self.n_regimes < len(examples.names):
+            raise RegimesError(f"n_regimes is {self.n_regimes}, but the examples name {len(examples.names)} regimes.")
+        fitted, lesson, abnormal = teach(recordings, examples, shortest, self.n_regimes, shipped_scorer())
+        return self._held(recordings, replace(fitted, notes=tuple(notes)), lesson, abnormal)
+
+    def _shortest(self, recordings: list[Recording]) -> int:
         if (n_rows := sum(recording.n_rows for recording in recordings)) < _FEWEST_ROWS:
             raise RegimesError(f"Finding regimes needs at least {_FEWEST_ROWS} rows, and there are {n_rows}.")
-        shortest = 1 if self.min_duration is None else minimum_rows(self.min_duration, recordings)
-        fitted, abnormal = fit(recordings, shortest, self.n_regimes or 1, shipped_scorer())
+        return 1 if self.min_duration is None else minimum_rows(self.min_duration, recordings)
+
+    def _held(
+        self, recordings: list[Recording], fitted: FittedFinder, lesson: Lesson | None, abnormal: Sequence[AbnormalRuns]
+    ) -> Finding:
+        """Hold a fit, and return its result."""
         events, outlines = events_of(abnormal, recordings[0].channels), []
         for index, recording in enumerate(recordings):
             edges = [each.runs.starts[each.runs.recordings == index] for each in fitted.readings]
             edges += [abnormal[index].starts, abnormal[index].stops]
+            edges += [each.edges_in(index) for each in (lesson.examples.stretches, lesson.doubtful)] if lesson else []
             outlines.append(Outline.of(recording, np.concatenate(edges)))
         finding = finding_of(fitted, tuple(outlines), events, self.n_regimes)
-        self.fitted_ = fitted
-        return finding
+        self.fitted_, self.lesson_ = fitted, lesson
+        return _named(finding, fitted, lesson)
 
     @serial_blas()
     def _label(self, recordings: list[Recording]) -> Finding:
@@ -138,10 +198,10 @@ class RegimeFinder(FinderSettings, PredictingModel):
         return self.fitted_.ranges
 
     def _record(self) -> FinderRecord:
-        return FinderRecord.of(ResultRecord.of(self.own_finding_, self.naming_), self.fitted_)
+        return FinderRecord.of(ResultRecord.of(self.own_finding_, self.naming_), self.fitted_, self.lesson_)
 
     def _restore(self, record: FinderRecord) -> None:
-        self.fitted_ = record.restored()
+        self.fitted_, self.lesson_ = record.restored(), record.lesson.restored() if record.lesson else None
         self._keep(*record.result.restored())
 
     @property
@@ -154,3 +214,16 @@ class RegimeFinder(FinderSettings, PredictingModel):
         count = len(self.own_finding_.regimes)
         reading = self.fitted_.reading_for(count)
         return reading, reading.targets(count)
+
+
+def _named(finding: Finding, fitted: FittedFinder, lesson: Lesson | None) -> Finding:
+    """`finding`, in which a regime whose states all stand for one of the examples' names has that name."""
+    if lesson is None:
+        return finding
+    targets, names = fitted.readings[0].targets(len(finding.regimes)), (*lesson.examples.names, None)
+    own = [set(lesson.state_names[targets == regime.id].tolist()) for regime in finding.regimes]
+    regimes = (
+        replace(each, name=names[min(ids)] if len(ids) == 1 else None)
+        for each, ids in zip(finding.regimes, own, strict=True)
+    )
+    return replace(finding, regimes=tuple(regimes))

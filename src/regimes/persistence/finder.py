@@ -1,5 +1,6 @@
 """What a saved `RegimeFinder` holds."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from msgspec.structs import asdict
 
 from regimes.describe import ChannelSummaries
 from regimes.finder.events.limits import EventLimits
+from regimes.finder.examples.kept import Lesson, NamedExamples, Stretches
 from regimes.finder.fitting import FittedFinder
 from regimes.finder.reading import Reading
 from regimes.finder.states.runs import Runs
@@ -54,7 +56,8 @@ class ReadingRecord(Record):
 
     def __post_init__(self) -> None:
         count = len(self.model.points)
-        require_shapes(self, merges=(count, count))
+        require_shapes(self, merges=(None, count))
+        require_within("the number of regimes", len(self.merges), 1, count + 1)
         require_shapes(self.summaries, rows=(count,))
         require(set(np.unique(self.runs.labels).tolist()) - {-1} == set(range(count)), "a state has no run")
         require(all(set(cut) == set(range(k)) for k, cut in enumerate(self.merges.tolist(), 1)), "a cut skips a regime")
@@ -82,6 +85,49 @@ class EventLimitsRecord(Record):
         require_shapes(self, **dict.fromkeys(self.__struct_fields__, (len(self.middles),)))
 
 
+class StretchesRecord(Record):
+    recordings: Ints
+    starts: Ints
+    stops: Ints
+
+    def __post_init__(self) -> None:
+        require_shapes(self, starts=(None,), stops=self.starts.shape, recordings=self.starts.shape)
+
+
+class LessonRecord(Record):
+    examples: StretchesRecord
+    example_names: Ints
+    """For each example, its place among the `names`."""
+    names: tuple[str, ...]
+    state_names: Ints
+    """The same for each state, or -1."""
+    worth_marking: StretchesRecord
+    doubts: Floats
+
+    def __post_init__(self) -> None:
+        require_shapes(self, example_names=self.examples.starts.shape, doubts=self.worth_marking.starts.shape)
+        require_within("an example's name", self.example_names, 0, len(self.names))
+        require_within("a state's name", self.state_names, -1, len(self.names))
+
+    def require_fit(self, n_states: int, lengths: Sequence[int]) -> None:
+        """It is about so many states, and recordings of these lengths."""
+        require_shapes(self, state_names=(n_states,))
+        for own in (self.examples, self.worth_marking):
+            require_within("an example's recording", own.recordings, 0, len(lengths))
+            inside = (own.starts >= 0) & (own.starts < own.stops) & (own.stops <= np.take(lengths, own.recordings))
+            require(inside.all(), "an example lies outside its recording")
+
+    @classmethod
+    def of(cls, lesson: Lesson) -> Self:
+        examples = lesson.examples
+        given, doubtful = (StretchesRecord(**vars(each)) for each in (examples.stretches, lesson.doubtful))
+        return cls(given, examples.labels, examples.names, lesson.state_names, doubtful, lesson.doubts)
+
+    def restored(self) -> Lesson:
+        examples = NamedExamples(Stretches(**asdict(self.examples)), self.example_names, self.names)
+        return Lesson(examples, self.state_names, Stretches(**asdict(self.worth_marking)), self.doubts)
+
+
 class FinderRecord(Record):
     result: ResultRecord
     readings: tuple[ReadingRecord, ...]
@@ -91,6 +137,7 @@ class FinderRecord(Record):
     curves: tuple[ScoreCurveRecord, ...]
     shortest_episode: int
     notes: tuple[str, ...]
+    lesson: LessonRecord | None = None
 
     def __post_init__(self) -> None:
         n_channels, lengths = len(self.result.channels), [each.n_rows for each in self.result.finding.recordings]
@@ -107,9 +154,12 @@ class FinderRecord(Record):
             require_within("a run's recording", runs.recordings, 0, len(lengths))
             covered = np.bincount(runs.recordings, runs.stops - runs.starts)
             require(np.array_equal(covered, lengths), "the runs do not cover the rows")
+        if self.lesson is not None:
+            require(len(self.readings) == 1, "a taught model has several readings")
+            self.lesson.require_fit(len(self.readings[0].model.points), lengths)
 
     @classmethod
-    def of(cls, result: ResultRecord, fitted: FittedFinder) -> Self:
+    def of(cls, result: ResultRecord, fitted: FittedFinder, lesson: Lesson | None = None) -> Self:
         return cls(
             result,
             tuple(map(ReadingRecord.of, fitted.readings)),
@@ -119,6 +169,7 @@ class FinderRecord(Record):
             tuple(ScoreCurveRecord(each.name, each.rows, each.scores) for each in fitted.curves),
             fitted.shortest,
             fitted.notes,
+            LessonRecord.of(lesson) if lesson else None,
         )
 
     def restored(self) -> FittedFinder:

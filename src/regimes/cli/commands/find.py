@@ -1,5 +1,6 @@
 """`regimes find`."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from regimes.cli.corrections import Corrections
@@ -7,6 +8,7 @@ from regimes.cli.output import RegimeOutput
 from regimes.cli.reading import File, ReadingOptions
 from regimes.cli.settings import given, with_settings
 from regimes.cli.terminal import working
+from regimes.runtime.errors import RegimesError
 from regimes.settings.methods import FIND
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ def find(
     files: list[File],
     /,
     *,
+    examples: str | None = None,
     method: Method = "auto",
     as_published: bool = False,
     corrections: Corrections = Corrections(),
@@ -33,6 +36,9 @@ def find(
     ----------
     files
         The recordings; - for standard input.
+    examples
+        Rows that you have named, to learn from: a column, which is then no channel; a file of start, stop and name,
+        such as an edited episodes.csv or a BIDS events file; or "annotations" for the recording's own.
     method
         auto needs no settings.
     as_published
@@ -40,12 +46,31 @@ def find(
     """
     from regimes.methods import estimator
     from regimes.recording import as_recordings
+    from regimes.recording.labels import column_named
 
     model = estimator(method, as_published).set_params(**given(FIND, method, options))
+    if examples is not None:
+        if method != "auto":
+            raise RegimesError(f"The method {method} cannot learn from examples. Drop --method, or --examples.")
+        reading = _apart_from(column_named(examples), reading)
     with working():
         readable, left_out = reading.read_all(files)
         recordings = as_recordings(readable)
-        model.fit(recordings if len(recordings) > 1 else recordings[0])
+        model.fit(recordings if len(recordings) > 1 else recordings[0], examples)
     corrections.make(model)
     output.deliver(model.finding_, recordings, files, model, left_out)
     return 1 if left_out else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ReadingWithLabels(ReadingOptions):
+    as_text: str
+
+
+def _apart_from(column: str | None, reading: ReadingOptions) -> ReadingOptions:
+    """`reading`, with a column of labels kept as text and out of the channels."""
+    if column is None:
+        return reading
+    if any(column in (entry, *map(str.strip, entry.split(","))) for entry in reading.channels or ()):
+        raise RegimesError(f"{column!r} holds the examples, so it cannot be a channel too. Drop it from --channels.")
+    return _ReadingWithLabels(**{**vars(reading), "exclude": [*(reading.exclude or ()), column]}, as_text=column)

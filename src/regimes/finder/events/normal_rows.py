@@ -19,10 +19,16 @@ _SIZEABLE = 0.05
 _ENOUGH_ROWS, _PIECES, _PIECE_ROWS = 256, 4, 128
 
 
-def limits_of(recordings: Sequence[Rows], sample: Excerpts, blocks: Blocks, labels: Ints) -> EventLimits:
-    """`labels` has one for each kept block. A regime that the sample has hardly met gets excerpts of its own."""
+def limits_of(
+    recordings: Sequence[Rows], sample: Excerpts, blocks: Blocks, labels: Ints, named: int = 0
+) -> EventLimits:
+    """`labels` has one for each kept block. A regime that the sample has hardly met gets excerpts of its own.
+
+    The user has `named` so many of the first regimes, which are normal however rare.
+    """
     owners = labels[run_edges(labels)[:-1]]
     normal = (np.bincount(owners + 1) > 1) | (np.bincount(labels + 1) >= _SIZEABLE * len(labels))
+    normal[1 : 1 + named] = True
     labels = np.append(interior(np.where(normal[labels + 1], labels, -1), int(blocks.length > 1)), -1)
     parts, rows, edges = [sample.values], [sample.rows], sample.edges
     met = np.bincount(labels[blocks.holding(sample.rows)] + 1, minlength=len(normal))[1:]

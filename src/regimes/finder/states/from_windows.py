@@ -42,7 +42,7 @@ def window_model(survey: ScaleSurvey, labels: Ints, step: int, steadiness: Float
 
     A finer model has sharper episodes and less delay. `steadiness` is under 1 for each group that drifts.
     """
-    estimator = _Estimator(survey, labels, step, steadiness)
+    estimator = WindowEstimator(survey, labels, step, steadiness)
     best = first = estimator.attempt(step)
     n_episodes, alone = len(run_edges(labels)) - 1, labels.max() == 0
     # Where the phase of a rhythm still shows, each state is so wide that it would take in what lies between them.
@@ -64,7 +64,7 @@ def window_model(survey: ScaleSurvey, labels: Ints, step: int, steadiness: Float
     return replace(best.model, states=lasting(best.model.states, shortest / best.model.point_rows))
 
 
-class _Estimator:
+class WindowEstimator:
     def __init__(self, survey: ScaleSurvey, labels: Ints, step: int, steadiness: Floats) -> None:
         layout, n_channels = survey.encoder.layout, survey.encoder.n_channels
         self._survey, self._labels, self._inside = survey, labels, interior(labels, step)
@@ -101,7 +101,7 @@ class _Estimator:
     def attempt(self, step: int) -> _Attempt:
         survey, (n_groups, depth, n_blocks) = self._survey, self._blocks.shape
         points = points_of(np.ascontiguousarray(self._blocks.reshape(-1, n_blocks).T), step).T
-        labels = _point_labels(self._labels, step)
+        labels = point_labels(self._labels, step)
         inside = interior(labels, margin := int(labels.max() > 0))
         means = moments_by_label(points, inside)[1]
         residuals = (points - means.T.astype(np.float32)[:, inside])[:, inside >= 0].reshape(n_groups, depth, -1)
@@ -134,7 +134,7 @@ class _Estimator:
         return _Attempt(model, float(agreement), len(run_edges(path[path < len(states)])) - 1, float(room))
 
 
-def _point_labels(labels: Ints, step: int) -> Ints:
+def point_labels(labels: Ints, step: int) -> Ints:
     """The label of each point's middle block. A label that no point would get takes the point that holds most of it."""
     own = labels[np.minimum(np.arange(0, len(labels), step) + step // 2, len(labels) - 1)]
     for label in np.setdiff1d(np.arange(labels.max() + 1), own):
