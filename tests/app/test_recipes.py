@@ -18,7 +18,7 @@ from regimes.app.fields import READING
 from regimes.app.methods import METHODS
 from regimes.app.recipes import scripts
 from regimes.app.recipes.downloads import files_of
-from regimes.app.recipes.recipe import Analysis, DataRecipe, Edit, InputFile
+from regimes.app.recipes.recipe import Analysis, DataRecipe, Edit, InputFile, MarkedRows
 from regimes.app.recipes.results import Results
 from regimes.app.step_forms import step_in
 from regimes.app.workspace import Change, Workspace
@@ -135,6 +135,17 @@ def test_a_move_of_the_slider_is_repeated_wherever_it_came_from(data, assert_rep
     before = fitted.model.episodes_
     assert_repeated(results.run(data, replace(fitted.analysis.with_settings(n_regimes=4), edits=EDITS)))
     assert fitted.model.episodes_.equals(before)
+
+
+def test_examples_are_repeated_and_a_later_one_wins(data, assert_repeated):
+    results, analysis = Results(), Analysis("find")
+    first, second = (regime.episodes[0] for regime in results.run(data, analysis).finding.regimes[:2])
+    for marked in (MarkedRows(0, first.start, second.stop, "-rest, easy"), MarkedRows(0, *second, "climb")):
+        analysis = analysis.with_example(marked)
+    assert [each[1:] for each in analysis.examples] == [(*first, "-rest, easy"), (*second, "climb")]
+    result = results.run(data, analysis)
+    assert [regime.name for regime in result.finding.regimes[:2]] == ["-rest, easy", "climb"]
+    assert_repeated(result)
 
 
 def test_the_boundaries_of_a_run_stay_its_own(data, assert_repeated):

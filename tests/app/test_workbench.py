@@ -225,6 +225,33 @@ def test_boundaries_other_methods_errors_and_the_history(page, ride, tmp_path):
     expect(page.locator("#drift_cards [aria-pressed=false]")).to_have_count(2)
 
 
+def test_teaching_by_dragging_and_by_relabelling_an_episode(page, ride):
+    upload(page, ride)
+    expect(cards(page)).to_have_count(3)
+    found = regimes.RegimeFinder().fit(regimes.read(ride))
+    start, stop = np.array(found.regimes_[1].episodes[0]) / len(found.labels_)
+    with redrawn(page, "timeline"):
+        page.get_by_role("button", name="Teach by example").click()
+    expect(page.locator("#teaching")).to_contain_text("Most worth marking")
+    drag(page, drawn(page, "timeline"), (0.9 * start + 0.1 * stop, 0.2), (0.1 * start + 0.9 * stop, 0.2))
+    page.get_by_label("Its regime").fill(IMAGE)
+    page.get_by_role("button", name="Mark and refit").click()
+    expect(page.locator("#teaching")).to_contain_text("changed regime")
+    expect(cards(page).nth(1)).to_contain_text(IMAGE)
+    expect(page.locator("#find_command")).to_contain_text("--examples examples-")
+
+    expect(page.locator("#timeline .legend")).to_contain_text(IMAGE)
+    ribbon = drawn(page, "timeline").locator(".nsewdrag[data-subplot='x2y2']")
+    ribbon.click(position={"x": 8, "y": 10})
+    expect(page.locator("#teaching")).to_contain_text("rows from row 0 is")
+    page.get_by_label("Its regime").fill("start")
+    page.get_by_role("button", name="Mark and refit").click()
+    expect(cards(page).first).to_contain_text("start")
+    page.get_by_role("button", name="Back").click()
+    expect(page.locator("#find_cards")).not_to_contain_text("start")
+    assert page.locator("img").count() == 0
+
+
 def test_several_files_are_a_study_to_which_a_saved_model_applies(page, ride, tmp_path):
     pl.read_csv(ride).reverse().write_csv(tmp_path / ride.name)
     regimes.RegimeFinder().fit(regimes.read(ride)).rename({1: "climb"}).save(tmp_path / "old.regimes")

@@ -9,6 +9,7 @@ import pytest
 import regimes
 from regimes.cli.main import run
 from regimes.presentation.breakdowns.days import days_table
+from regimes.presentation.breakdowns.differences import changed_spans
 from regimes.presentation.breakdowns.power import power_table
 from regimes.presentation.breakdowns.set_aside import set_aside_table, telling_values
 from regimes.presentation.exports import file_stem
@@ -112,3 +113,11 @@ def test_several_recordings_keep_their_times_as_times():
     recording = regimes.Recording(np.arange(50.0), time=time)
     finding = Finding.of("auto", [Regime(0, (), [Episode(0, 50), Episode(0, 50, 1)])], [recording] * 2)
     assert episodes_table(finding)["start_time"].to_list() == [datetime(2024, 1, 1)] * 2
+
+
+def test_changed_rows_do_not_depend_on_the_regimes_ids():
+    before, recording = np.repeat([0, 1, -1, 2, 0], 20), regimes.Recording(np.arange(100.0))
+    after = np.array([2, 0, 1, -1])[before]
+    after[15:20], after[45:50], after[95:] = 0, 1, -1
+    ((starts, stops),) = changed_spans(finding_of(before, recording), finding_of(after, recording))
+    assert (starts.tolist(), stops.tolist()) == ([15, 45, 95], [20, 50, 100])

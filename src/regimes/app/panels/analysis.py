@@ -65,7 +65,8 @@ def serve(page: Page, kind: str) -> None:
         settings = method_in(entries, kind).settings_in(entries)
         if entries.text("boundaries"):
             settings["boundaries"] = _boundaries_under_segment(page)
-        analysis = Analysis(kind, entries.text("method"), settings)
+        method = entries.text("method")
+        analysis = Analysis(kind, method, settings, examples=before.examples if method == "auto" else ())
         change_to(page, before if replace(before, edits=()) == analysis else analysis, title_of(analysis))
 
     @page.on(f"{kind}_download")

@@ -9,7 +9,7 @@ from shiny import reactive, render, ui
 from regimes.app import widgets
 from regimes.app.drawing import Drawing, drawn, output_drawing, zoomed_rows
 from regimes.app.page import Page
-from regimes.app.panels import analysis, edits, saved_models
+from regimes.app.panels import analysis, edits, saved_models, teaching
 from regimes.app.recipes.results import AnalysisResult
 from regimes.engine.source import Span
 from regimes.presentation.breakdowns.set_aside import telling_values
@@ -25,12 +25,13 @@ from regimes.presentation.summary import counted, headline
 _MOST_CARDS = 60
 _TIMELINE_PIXELS = 300  # what a laptop's screen has left under the cards
 _TIMELINE_CAPTION = "Each regime is shaded on its channels. Click a card to isolate, name or merge it; drag to zoom."
+_TEACHING_CAPTION = "Examples are the black bars. To zoom, use the magnifier above the figure."
 
 
 def layout() -> Tag:
     pair = tags.div(output_drawing("transitions"), output_drawing("durations"), class_="beside")
     views = ui.navset_pill(
-        ui.nav_panel("Timeline", output_drawing("timeline")),
+        ui.nav_panel("Timeline", ui.output_ui("teaching"), output_drawing("timeline")),
         ui.nav_panel("Calendar", output_drawing("calendar")),
         ui.nav_panel("Channels", output_drawing("map"), ui.output_ui("traits"), ui.output_ui("power")),
         ui.nav_panel("Distributions", output_drawing("densities")),
@@ -55,7 +56,7 @@ def serve(page: Page) -> None:
         result = page.result("find")
         return Gallery(result.finding, result.recordings)
 
-    _serve_figures(page, gallery)
+    _serve_figures(page, gallery, teaching.serve(page))
 
     @render.ui
     def find_head() -> TagList:
@@ -94,7 +95,7 @@ def serve(page: Page) -> None:
         return widgets.sections(sections.event_sections(finding)) if finding.events else TagList(widgets.notes([none]))
 
 
-def _serve_figures(page: Page, gallery: Callable[[], Gallery]) -> None:
+def _serve_figures(page: Page, gallery: Callable[[], Gallery], taught: teaching.Teaching) -> None:
     focus = reactive.value[tuple[str, ...]](())
 
     @reactive.effect
@@ -108,21 +109,20 @@ def _serve_figures(page: Page, gallery: Callable[[], Gallery]) -> None:
         shown, result, results = page.recording(), page.result("find"), page.workspace.results
         recording, channels = shown.recording, focus() or tuple(gallery().lane_channels())
 
+        overlay = taught.overlay()
+
         def sketched(ends: Sequence[str], count: int) -> Spec:
             cut = results.run(result.data.recipe, result.analysis.with_settings(n_regimes=count))
             return sketch(recording, channels, cut.finding.regimes, zoomed_rows(shown, ends), shown.index)
 
         def draw(span: Span | None) -> Spec:
-            return timeline(
-                recording,
-                shown.envelope(channels, span),
-                result.finding.regimes,
-                shown.index,
-                _TIMELINE_PIXELS,
-                result.finding.events,
-            )
+            envelope, finding = shown.envelope(channels, span), result.finding
+            spec = timeline(recording, envelope, finding.regimes, shown.index, _TIMELINE_PIXELS, finding.events)
+            return overlay(spec, len(channels))
 
-        caption = _TIMELINE_CAPTION + among(len(channels), len(recording.channels), "channel", "most telling")
+        caption = (_TEACHING_CAPTION if taught.on() else _TIMELINE_CAPTION) + among(
+            len(channels), len(recording.channels), "channel", "most telling"
+        )
         return replace(Drawing.in_time(shown, "find", draw, caption), sketch=sketched)
 
     @drawn

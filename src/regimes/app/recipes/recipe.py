@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from regimes.steps import Step
 
@@ -42,6 +42,15 @@ class Edit:
     arguments: tuple[Any, ...]
 
 
+class MarkedRows(NamedTuple):
+    """An example: the rows `[start, stop)` of one recording, and the name of their regime."""
+
+    recording: int
+    start: int
+    stop: int
+    name: str
+
+
 @dataclass(frozen=True)
 class Analysis:
     """What one tab does with the data."""
@@ -54,7 +63,17 @@ class Analysis:
     """Those that differ from the method's defaults. The slider sets `n_regimes`."""
     saved_model: InputFile | None = None
     """A model to apply, in place of the method."""
+    examples: tuple[MarkedRows, ...] = ()
+    """In row order, and never overlapping. Only the automatic finder takes them."""
     edits: tuple[Edit, ...] = ()
+
+    @property
+    def examples_table(self) -> dict[str, list[Any]]:
+        """The examples as columns, as `fit` and `--examples` take them."""
+        return {
+            name: list(column)
+            for name, column in zip(MarkedRows._fields, zip(*self.examples, strict=True), strict=True)
+        }
 
     @property
     def gives_boundaries(self) -> bool:
@@ -66,11 +85,20 @@ class Analysis:
         changed = {name: value for name, value in {**self.settings, **settings}.items() if value is not None}
         return replace(self, settings=changed, edits=())
 
+    def with_example(self, new: MarkedRows) -> Self:
+        """The new example wins where it overlaps earlier ones. The count of regimes is left to the examples."""
+        pieces = [new]
+        for old in self.examples:
+            ends = old._replace(stop=min(old.stop, new.start)), old._replace(start=max(old.start, new.stop))
+            pieces += [each for each in ends if each.start < each.stop] if old.recording == new.recording else [old]
+        return replace(self.with_settings(n_regimes=None), examples=tuple(sorted(pieces)))
+
     def for_other_data(self, same_rows: bool, channels: tuple[str, ...] | None = None) -> Self:
         """What still holds after the data has changed. `channels` are those that are left, if some have gone."""
         own = self.settings.get("per_channel", {})
         kept = {name: own[name] for name in own if channels is None or name in channels}
         analysis = self.with_settings(per_channel=kept or None, **dict.fromkeys(() if same_rows else _ABOUT_ROWS))
+        analysis = analysis if same_rows else replace(analysis, examples=())
         # A saved model has the same regimes in any data.
         return replace(analysis, edits=self.edits) if self.saved_model else analysis
 

@@ -73,8 +73,8 @@ class AnalysisResult:
 
     @property
     def most_regimes(self) -> int:
-        """Where the slider ends; 0 if there is none."""
-        return 0 if self.analysis.saved_model else getattr(self.model, "max_regimes_", 0)
+        """Where the slider ends; 0 if there is none, as with examples, which settle the regimes themselves."""
+        return 0 if self.analysis.saved_model or self.analysis.examples else getattr(self.model, "max_regimes_", 0)
 
 
 @dataclass
@@ -144,7 +144,8 @@ class Results:
             return shortcut
         model = METHODS[analysis.kind][analysis.method].make().set_params(**analysis.settings)
         if analysis.kind == "find":
-            model.fit(data.study if len(data.parts) > 1 else data.study[0])
+            examples = analysis.examples_table if analysis.examples else None
+            model.fit(data.study if len(data.parts) > 1 else data.study[0], examples)
         elif index == together[0]:
             model.fit([data.alone(each) for each in together] if "by" in data.recipe.reading else recording)
         else:
@@ -156,7 +157,7 @@ class Results:
         if analysis.kind == "segment" and len(data.parts) == 1:
             found = self.known(data.recipe, replace(analysis, kind="find"), 0)
             return (None, replace(found.finding, regimes=())) if found else None
-        if analysis.kind == "find" and (count := analysis.settings.get("n_regimes")):
+        if analysis.kind == "find" and not analysis.examples and (count := analysis.settings.get("n_regimes")):
             own_choice = analysis.with_settings(n_regimes=None)
             earlier = list(self._kept.get(repr(data.recipe), _Kept(data)).results.values())
             # A second count is likely to be followed by more, so it pays for the fit that gives them all.

@@ -3,10 +3,14 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
+from io import BytesIO
 from typing import Any
+
+import polars as pl
 
 from regimes.app.methods import METHODS
 from regimes.app.recipes.results import AnalysisResult
+from regimes.presentation.text import write_table
 from regimes.recording import prepare
 
 
@@ -18,6 +22,9 @@ def input_files(result: AnalysisResult) -> dict[str, tuple[str, str]]:
     texts = {}
     if (boundaries := result.analysis.settings.get("boundaries")) is not None:
         texts["boundaries"] = "".join(f"{line}\n" for line in ["start", 0, *boundaries])
+    if result.analysis.examples:
+        write_table(pl.DataFrame(result.analysis.examples_table), table := BytesIO())
+        texts["examples"] = table.getvalue().decode()
     return {name: (f"{name}-{sha256(text.encode()).hexdigest()[:6]}.csv", text) for name, text in texts.items()}
 
 
@@ -56,7 +63,8 @@ def python(result: AnalysisResult) -> str:
         usual, name = type(model)().get_params(), type(model).__name__
         home = "regimes.classical" if ".classical" in type(model).__module__ else "regimes"
         settings = {setting: value for setting, value in model.get_params().items() if value != usual[setting]}
-        lines.append(f"model = {_call(f'{home}.{name}', settings)}.fit({data})")
+        lines += [f"examples = {analysis.examples_table!r}"] if analysis.examples else []
+        lines.append(f"model = {_call(f'{home}.{name}', settings)}.fit({data}{', examples' * bool(analysis.examples)})")
     lines += [f"model.{edit.action}({', '.join(map(repr, edit.arguments))})" for edit in analysis.edits]
     if analysis.saved_model:
         lines.append(f"result = model.apply({data})")

@@ -38,6 +38,10 @@
     drawing.dispatchEvent(new Event("drawn", { bubbles: true }));
     if (source.zoom) Shiny.setInputValue(`${drawing.id}_zoom`, zooms.get(source.zoom) ?? null);
     if (!first) return;
+    figure.on("plotly_selected", (selection) => {
+      const ends = selection?.range?.x ?? selection?.range?.x2;
+      if (ends) send("select_range", ends);
+    });
     figure.on("plotly_doubleclick", () => zoom(drawing, null));
     figure.on("plotly_relayout", (change) => {
       if (!Object.keys(change).some((key) => /^[xy]axis\d*\.range/.test(key))) return;
@@ -55,6 +59,14 @@
   const widths = new ResizeObserver((changes) => {
     for (const { target } of changes) refresh(target);
   });
+
+  // While a timeline is being taught on, a click on the ribbon chooses that episode.
+  Figures.onPick = (figure, { data, pointNumber, xaxis }) => {
+    if (figure.layout.dragmode !== "select" || data.type !== "bar") return false;
+    const { p0, p1 } = figure.calcdata[figure.data.indexOf(data)][pointNumber];
+    send("select_episode", [p0, p1].map((place) => xaxis.c2r(place)));
+    return true;
+  };
 
   class DrawingBinding extends Shiny.OutputBinding {
     find = (scope) => $(scope).find(".drawing");

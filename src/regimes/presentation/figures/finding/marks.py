@@ -7,7 +7,7 @@ import numpy as np
 from regimes.engine.source import Span
 from regimes.presentation.figures.rich_text import BREAK, bold, shortened
 from regimes.presentation.figures.spec import Spec
-from regimes.presentation.figures.style import ALARM, INK
+from regimes.presentation.figures.style import ALARM, INK, faded
 from regimes.presentation.figures.time_axis import TimeAxis
 from regimes.results.finding import BriefEvent
 from regimes.runtime.arrays import Floats, Ints
@@ -58,6 +58,12 @@ def change_marks(starts: Ints, stops: Ints, time: TimeAxis, n_lanes: int) -> lis
     longest = np.argsort(starts - stops, kind="stable")[:_MOST_MARKS]
     heights = np.full(len(longest), n_lanes - 0.04)
     return [_strokes(time, starts[longest], stops[longest], heights, "#7b2ff7", "changed", 5)] if len(longest) else []
+
+
+def selection_shape(span: Span, time: TimeAxis) -> Spec:
+    """A frame around these rows, through the ribbon and all the lanes."""
+    place = {"x0": time.place(span.start), "x1": time.place(span.stop - 1), "y0": 0, "y1": 1, "yref": "paper"}
+    return {"type": "rect", **place, "fillcolor": faded(INK, 0.12), "line": {"color": INK, "width": 1.5, "dash": "dot"}}
 
 
 def _strokes(time: TimeAxis, starts: Ints, stops: Ints, heights: Floats, shade: str, name: str, width: int = 2) -> Spec:
