@@ -145,6 +145,7 @@ def test_examples_are_repeated_and_a_later_one_wins(data, assert_repeated):
     assert [each[1:] for each in analysis.examples] == [(*first, "-rest, easy"), (*second, "climb")]
     result = results.run(data, analysis)
     assert [regime.name for regime in result.finding.regimes[:2]] == ["-rest, easy", "climb"]
+    assert not any("taken to count" in note for note in result.finding.notes)
     assert_repeated(result)
 
 

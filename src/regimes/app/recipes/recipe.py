@@ -70,10 +70,8 @@ class Analysis:
     @property
     def examples_table(self) -> dict[str, list[Any]]:
         """The examples as columns, as `fit` and `--examples` take them."""
-        return {
-            name: list(column)
-            for name, column in zip(MarkedRows._fields, zip(*self.examples, strict=True), strict=True)
-        }
+        names = "recording", "start (row)", "stop (row)", "name"
+        return dict(zip(names, map(list, zip(*self.examples, strict=True)), strict=True))
 
     @property
     def gives_boundaries(self) -> bool:

@@ -46,7 +46,7 @@ def example_marks(starts: Ints, stops: Ints, names: Sequence[str], time: TimeAxi
         "type": "scatter",
         "mode": "text",
         "x": time.at((starts + stops - 1) // 2),
-        "y": np.full(len(starts), 0.04),
+        "y": np.full(len(starts), 0.14),
     }
     labels |= {"text": [bold(shortened(name, 24)) for name in names], "textposition": "bottom center"}
     line = _strokes(time, starts, stops, np.full(len(starts), 0.03), INK, "examples", 5)
