@@ -69,11 +69,13 @@ def test_a_reference_too_short_to_judge_by_is_said_to_be():
     ("flaw", "note"),
     [
         (lambda t: -10 * np.exp(-t / 150), "a warm-up"),
+        (lambda t: 20 * np.exp(-t / 400), "a warm-up"),
+        (lambda t: 3 * np.sin(t * np.pi / 100) - 15 * np.exp(-t / 200), "a warm-up"),
         (lambda t: 40.0 * (t < 700), "a warm-up"),
         (lambda t: -30.0 * ((t > 1500) & (t < 1700)), "unlike the rest"),
         (lambda t: 65535.0 * np.isin(t, [100, 900, 1700, 2500]), None),
     ],
-    ids=["settling", "switched on late", "outage", "fillers"],
+    ids=["settling", "settling slowly", "settling under a cycle", "switched on late", "outage", "fillers"],
 )
 def test_flaws_in_the_reference_do_not_blunt_it(flaw, note):
     t = np.arange(6000)

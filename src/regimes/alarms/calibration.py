@@ -190,7 +190,8 @@ def _skews(moments: _ChartMoments, spreads: Floats, signs: Signs, means: Floats)
     skews = np.maximum(kept * np.array([moments.skews, -moments.skews])[:, None], 0)
     # A few runs hide how long the next may be.
     lasting = np.isin(signs.kinds, DURATIONS)
-    skews[0][:, lasting] += 10 * np.sqrt((2 * means[lasting] + 1) / moments.n_rows[lasting])
+    doubts = np.where(signs.kinds[lasting] == Sign.STAYED_FOR, 5, 10)
+    skews[0][:, lasting] += doubts * np.sqrt((2 * means[lasting] + 1) / moments.n_rows[lasting])
     return np.asarray(skews)
 
 

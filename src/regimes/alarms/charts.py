@@ -17,7 +17,9 @@ FINE_ROWS, COARSE_BLOCKS, BLOCK_ROWS = 256, 256, 32
 SETTLING = 64
 """For so many rows after an alarm, whatever crosses a bar belongs to it."""
 # The columns of the table of symptoms.
-ALARM, SIGN, SIDE, SPAN, FLOOR, CALM, REACH, NEEDED, EVIDENCE, CALM_SINCE, PEAK, ON_TOP, N_COLUMNS = range(13)
+ALARM, SIGN, SIDE, SPAN, FLOOR, CALM, REACH, NEEDED, EVIDENCE, CALM_SINCE, PEAK, ON_TOP, TWO_SIDED, N_COLUMNS = range(
+    14
+)
 
 _LEAST_INTERVAL = 16
 _RECORD_HALF_LIFE = 20_000.0
@@ -166,6 +168,8 @@ def advance(departures: Floats, n_rows: int, rules: ChartRules, state: ChartStat
             symptoms[at, PEAK] = max(symptoms[at, PEAK], size)
             # A cumulative sum test for the return to the floor.
             excess, reach = direction * signs[s] - symptoms[at, FLOOR], symptoms[at, REACH]
+            if excess < -reach and symptoms[at, TWO_SIDED]:
+                excess = reach
             if excess == excess:
                 symptoms[at, EVIDENCE] += 1 - min(max(excess, -reach), reach) / symptoms[at, CALM]
                 if symptoms[at, EVIDENCE] <= 0:

@@ -17,6 +17,8 @@ _LEAST_EVIDENCE = 40.0
 _BETTER = 0.85
 """A later candidate replaces an earlier one if it leaves less than this share of that one's misfit."""
 _MOST_PEAKS = 4
+_MOST_LEFT = 0.35
+_KEPT_LIKENESS = 0.85
 _NOISE = 4.0
 """Mean misfits. What is further apart does not differ by noise alone."""
 
@@ -36,6 +38,11 @@ class Cycle:
     repeats: float
     """How many times the reference held the cycle."""
 
+    def at(self, rows: Floats, stamps: Floats | None) -> Floats:
+        """The profile at these rows of the reference, which have these dates."""
+        turns = stamps / self.seconds if stamps is not None and self.seconds else rows / self.rows
+        return np.asarray(self.profile[np.floor(turns * len(self.profile) + 0.5).astype(np.int64) % len(self.profile)])
+
     @property
     def band(self) -> Floats:
         """The least and the greatest usual level at each phase. They part on slopes, which may come early or late."""
@@ -52,7 +59,7 @@ def find_cycle(levels: Floats, block: int, stamps: Floats | None, rate: float | 
     `stamps` holds each block's date in seconds, where the rows have dates.
     """
     known = ~np.isnan(levels)
-    if known.sum() < 8 * _MIN_PHASES or not np.nanstd(levels):
+    if known.sum() < 8 * _MIN_PHASES or np.nanmin(levels) == np.nanmax(levels):
         return None
     candidates = [(period * block, 0.0) for period in _periods(levels)]
     if stamps is not None and rate:
@@ -67,7 +74,9 @@ def find_cycle(levels: Floats, block: int, stamps: Floats | None, rate: float | 
         repeats, phases = np.divmod(np.floor(turns * n_phases + 0.5).astype(np.int64), n_phases)
         errors = _held_out_errors(values, phases, repeats, n_phases)
         left = float(np.mean(errors**2)) + 1e-6 * float(values.var())
-        if left < least and _independent(errors) * np.log(values.var() / left) > _LEAST_EVIDENCE:
+        # Without a date to go by, slow errors may mean a machine that only happened to keep time.
+        drifts = not seconds and errors[1:] @ errors[:-1] > 0.5 * errors @ errors and left > _MOST_LEFT * values.var()
+        if left < least and not drifts and _independent(errors) * np.log(values.var() / left) > _LEAST_EVIDENCE:
             misfit = float(np.abs(errors).mean())
             profile = _profile(values, phases, n_phases, misfit)
             best, least = Cycle(float(period), seconds, profile, misfit, float(np.ptp(turns))), _BETTER * left
@@ -89,10 +98,18 @@ def _periods(levels: Floats) -> list[float]:
         near = high[high < 1.25 * high[0]]
         lag = int(near[correlation[near].argmax()])
         found.append(_refined(correlation, lag))
+        if len(found) == 1 and not _keeps_time(correlation[: lags[-1]], found[0]):
+            return []
         # Shorter cycles may explain nearly as much from more repeats, and longer ones may hold this one.
         peaks = peaks[np.abs(peaks - lag) > 0.25 * lag] if len(found) > 1 else peaks[peaks < 0.75 * lag]
     highest = int(lags[correlation[lags].argmax()]) if found else 0
     return sorted({*found, *([_refined(correlation, highest)] if found else [])})
+
+
+def _keeps_time(correlation: Floats, period: float) -> bool:
+    """Whether far repeats are as alike as neighbouring ones. Those of a machine that sets its own pace are not."""
+    peaks = correlation[np.arange(period, len(correlation) - 1, period).round().astype(np.int64)]
+    return len(peaks) < 2 or bool(peaks[len(peaks) // 2 :].max() >= _KEPT_LIKENESS * peaks[0])
 
 
 def _refined(correlation: Floats, lag: int) -> float:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regimes.alarms.cycles import find_cycle
+from regimes.alarms.cycles import Cycle, find_cycle
 from regimes.alarms.distance import Distance
 from regimes.alarms.pieces import Calendar
 from regimes.alarms.relations import Relations
-from regimes.alarms.screening import odd_stretches
+from regimes.alarms.screening import odd_stretches, starts_apart
 from regimes.alarms.signs import Signs
 from regimes.drift.features.feature_map import MAX_LEVEL_FEATURES, Features
 from regimes.drift.features.scale import Scale
@@ -55,24 +55,51 @@ def fit_signs(recording: Rows, reference: Span, calendar: Calendar) -> FittedSig
     edges = np.arange(reference.start, reference.stop + 1, block)
     sums, counts = block_sums(recording, edges, partial(_clipped_sums, *_usual_range(sample))).transpose(1, 2, 0)
     levels = sums / np.where(counts > 0, counts, np.nan)
-    left_out = []
-    for start, stop in odd_stretches(levels):
-        left_out.append(Span(int(edges[start]), int(edges[stop])))
-        kept &= (rows < edges[start]) | (rows >= edges[stop])
-        levels[:, start:stop] = np.nan
+    stamps = calendar(edges[:-1] + (block - 1) // 2) if calendar else None
+    odd, cycles = _screened(levels, block, stamps, recording.rate)
+    left_out = [Span(int(edges[start]), int(edges[stop])) for start, stop in odd]
+    for start, stop in left_out:
+        kept &= (rows < start) | (rows >= stop)
     sample = sample[kept]
     usual = _usual_range(sample)
     tame = np.ma.masked_invalid(sample.clip(*usual))
     scale, spreads = Scale.of(sample), tame.std(0).filled(0)
     offsets = tame.mean(0).filled(0)
     standard = LinearScaling(offsets, np.where(spreads > 1e-12 * np.abs(offsets), spreads, scale.linear.unit))
-    stamps = calendar(edges[:-1] + (block - 1) // 2) if calendar else None
-    cycles = tuple(find_cycle(each, block, stamps, recording.rate) for each in standard.apply(levels.T).astype(float))
+    cycles = tuple(
+        cycle and replace(cycle, profile=(cycle.profile - offset) / unit, misfit=float(cycle.misfit / unit))
+        for cycle, offset, unit in zip(cycles, standard.offset, standard.unit, strict=True)
+    )
     relations = Relations.of(standard.apply(tame.filled(np.nan)))
     earlier = take_rows(recording, np.maximum(rows[kept] - 1, reference.start)).clip(*usual)
     distance, in_reference = Distance.of(standard.apply((tame.filled(np.nan) + earlier) / 2).T)
     signs = Signs(RankScaling.of(sample), standard, cycles, relations, distance, *_clusters(scale, sample))
     return FittedSigns(signs, replace(signs, distance=in_reference), left_out)
+
+
+def _screened(
+    levels: Floats, block: int, stamps: Floats | None, rate: float | None
+) -> tuple[list[Span], tuple[Cycle | None, ...]]:
+    """The odd stretches among the blocks of `levels` (channels × blocks), and each channel's cycle in the others."""
+
+    def cycles_without(odd: list[Span]) -> tuple[Cycle | None, ...]:
+        usual = levels.copy()
+        for start, stop in odd:
+            usual[:, start:stop] = np.nan
+        return tuple(find_cycle(channel, block, stamps, rate) for channel in usual)
+
+    odd = odd_stretches(levels)
+    cycles = cycles_without(odd)
+    masked = odd
+    if not any(cycles) and starts_apart(levels):
+        masked = [Span(0, levels.shape[1] // 3)]
+        cycles = cycles_without(masked)
+    if not any(cycles):
+        return odd, cycles
+    # A cycle hides much of what is odd, and may itself look odd.
+    rows = (np.arange(levels.shape[1]) + 0.5) * block - 0.5
+    beside = odd_stretches(levels - [cycle.at(rows, stamps) if cycle else 0 * rows for cycle in cycles])
+    return beside, cycles if beside == masked else cycles_without(beside)
 
 
 def _usual_range(sample: Floats) -> tuple[Floats, Floats]:

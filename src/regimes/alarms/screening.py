@@ -9,7 +9,7 @@ _BATCHES = 64
 _LEAST_BATCH = 4
 _FAR, _NEAR = 6.0, 2.0
 """Standard deviations of the batches' means: an odd stretch reaches the first, and lasts while beyond the second."""
-_LONGEST_WARM_UP = 0.4
+_LONGEST_WARM_UP = 0.5
 _MOST_OUTAGES, _OUTAGES_SHARE = 2, 0.12
 
 
@@ -30,15 +30,22 @@ def odd_stretches(levels: Floats) -> list[Span]:
     return [Span(int(edges[start]), int(edges[stop])) for start, stop in _runs(odd)]
 
 
+def starts_apart(levels: Floats) -> bool:
+    """Whether some channel starts outside all that it does in its second half, as in a warm-up that a cycle hides."""
+    start, later = levels[:, : max(levels.shape[1] // _BATCHES, 1)].mean(1), levels[:, levels.shape[1] // 2 :]
+    return bool(((start < np.fmin.reduce(later, 1)) | (start > np.fmax.reduce(later, 1))).any())
+
+
 def _odd_batches(means: Floats, noise: float) -> Bools:
     """`noise` is what a batch's mean would stray by if its rows were independent."""
     odd = np.zeros(len(means), dtype=bool)
-    settled = _distances(means, means[int(_LONGEST_WARM_UP * len(means)) :], noise / 4)
-    if settled[:2].max() > _FAR:
-        length = int(np.argmax(np.append(settled[1:], 0) < _NEAR)) + 1
-        # A state that comes back is a regime, however the reference starts.
-        if length <= _LONGEST_WARM_UP * len(means) and (settled[length:] > settled[:2].max() / 2).mean() < 0.03:
-            odd[: length + length // 4 + 1] = True
+    longest = int(_LONGEST_WARM_UP * len(means))
+    settled = _distances(means, means[longest:], noise / 4)
+    if (start := settled[:2].max()) > _FAR:
+        length = min(int(np.argmax(np.append(settled[1:], 0) < _NEAR)) + 1, longest)
+        # A state that comes back is a regime, and a trend that goes on never settles.
+        if (settled[length:] > max(start / 8, _NEAR + 1)).mean() < 0.03 and (length < longest or start > 5 * _FAR):
+            odd[: min(length + length // 4 + 1, longest)] = True
     distances = np.where(odd, 0, _distances(means, means[~odd], noise / 4))
     outages = [run for run in _runs(distances > _NEAR) if distances[slice(*run)].max() > _FAR]
     if len(outages) <= _MOST_OUTAGES and sum(stop - start for start, stop in outages) <= _OUTAGES_SHARE * len(means):

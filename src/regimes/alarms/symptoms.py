@@ -104,7 +104,11 @@ class Symptoms:
         if cycle := self._signs.kinds[sign] == Sign.OFF_CYCLE and self._signs.cycles[self._signs.owners[sign]]:
             # A plant that stands still looks normal all night.
             needed = max(needed, min(cycle.rows, _MOST_CALM_ROWS / 4))
-        self._set(np.vstack([self.table, [alarm, sign, side, span, floor, calm, reach, needed, 0, now, 0, 0]]))
+        # A broken relation swings either way.
+        two_sided = self._signs.kinds[sign] == Sign.OFF_RELATION
+        self._set(
+            np.vstack([self.table, [alarm, sign, side, span, floor, calm, reach, needed, 0, now, 0, 0, two_sided]])
+        )
 
     def _set(self, table: Floats) -> None:
         """Only a channel's latest alarm is credited with the peaks there."""

@@ -25,7 +25,7 @@ _FAR_WORSE = 4.0
 _LONGEST_SETTLING = 2048
 _QUICK_SPANS = 4
 _SPANS_BACK = 16
-_IMPLIED = (Sign.SCORE_SIZE, Sign.SCORE_STEP, Sign.SCORE_LONG_STEP, Sign.STAYED_FOR)
+_IMPLIED = (Sign.SCORE_SIZE, Sign.SCORE_STEP, Sign.SCORE_LONG_STEP, Sign.OFF_RELATION, Sign.STAYED_FOR)
 """Signs that any trouble in their channel moves, and so tell of no second one."""
 
 
