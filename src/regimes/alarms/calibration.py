@@ -34,7 +34,7 @@ _RECORD_FREEDOM = 100.0
 _TAIL_INDEX = 5.0
 """Records of real recordings are taken to follow this power law, when the margin is fitted to the chance."""
 _HEAVIEST_TAIL = 0.25
-_RELATION_MARGIN = 1.3
+_RELATION_MARGIN, _CLUMP_MARGIN = 1.3, 1.7
 _CREEP, _MOST_CREEP = 30.0, 3.0
 _LEAST_SPREADS = {JOINT: 0.05, Sign.MISSING: 0.5, Sign.MISSING_FOR: 2.0, Sign.FROZEN_FOR: 2.0, Sign.STAYED_FOR: 10.0}
 """Of single rows, for a sign that never moved in the reference. They let about ten missing or frozen rows pass."""
@@ -112,6 +112,8 @@ def calibrated(
 
     margins = record_margins(signs, false_alarm)
     first = np.maximum(reach(chances), margins * records) * np.where(kinds == Sign.OFF_RELATION, _RELATION_MARGIN, 1)
+    # A dependent row that strays into a rare cluster stays there, and the reference holds few such clumps.
+    first *= np.where((kinds == JOINT) & moments.dependent, _CLUMP_MARGIN, 1)
     # One row that is within its own limit must not take an average beyond that one's.
     first = np.maximum(first, extrapolated * 2 / (lengths + 1) * first[:, :1])
     creep = np.minimum(1 + _CREEP / freedoms, _MOST_CREEP)

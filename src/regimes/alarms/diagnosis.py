@@ -6,7 +6,7 @@ import numpy as np
 
 from regimes.alarms.baseline import Baseline
 from regimes.alarms.charts import ChartState, latest_sums
-from regimes.alarms.signs import DURATIONS, Sign
+from regimes.alarms.signs import DURATIONS, JOINT, Sign
 from regimes.runtime.arrays import Floats
 
 _KINDS = {
@@ -50,7 +50,9 @@ def trouble_length(baseline: Baseline, state: ChartState, n_rows: int, sign: int
     # The step starts from wherever the sign stood. Where no alarm stands, that is likely to be near its mean.
     rest = lengths[-1] - lengths + (1e-9 if state.standing[baseline.signs.owners[sign]] else _NORMAL_ROWS)
     steps = sums / lengths - (sums[-1] - sums) / rest
-    return int(lengths[np.argmax(steps * np.sqrt(lengths * rest))])
+    # One row in a rare cluster is far from the mean, and yet says little.
+    telling = (lengths >= min(_NORMAL_ROWS * 2, lengths[-1] // 4)) | (baseline.signs.kinds[sign] != JOINT)
+    return int(lengths[np.argmax(np.where(telling, steps * np.sqrt(lengths * rest), -np.inf))])
 
 
 def mean_departures(
