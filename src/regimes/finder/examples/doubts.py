@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from regimes.finder.examples.final_model import Vote
 from regimes.finder.examples.kept import Stretches
+from regimes.finder.examples.voting import Vote
 from regimes.finder.states.runs import run_edges
 from regimes.runtime.arrays import Floats, Ints
 

@@ -8,7 +8,7 @@ import numpy as np
 from regimes.finder.candidates.level_views import LevelView
 from regimes.finder.candidates.partition import nested_groups
 from regimes.finder.candidates.survey import ScaleSurvey
-from regimes.finder.examples.marks import Marks
+from regimes.finder.examples.voting import Vote
 from regimes.finder.features.blocks import Blocks
 from regimes.finder.features.smoothing import points_of
 from regimes.finder.states.decoding import likeliest_path
@@ -40,27 +40,6 @@ class TaughtModel:
     def worth(self) -> float:
         coarseness = np.log2(self.model.point_rows) if self.model.smooths else np.log2(self.model.block) + 6
         return float(self.agreement - _STATE_COST * np.log2(len(self.owners)) - _COARSE_COST * coarseness)
-
-
-@dataclass(frozen=True, eq=False)
-class Vote:
-    marks: Marks
-    rows: Ints
-    shares: Floats
-    """Labels × `rows`."""
-
-    def labels(self, blocks: Blocks) -> Ints:
-        """For each kept block. A marked block has its mark's."""
-        shares = self.shares[:, np.minimum(np.searchsorted(self.rows, blocks.middles), len(self.rows) - 1)]
-        marked = self.marks.over(blocks.starts, blocks.all_stops[blocks.kept])
-        return np.where((marked < 0) & shares.any(0), shares.argmax(0), marked)
-
-    def share_for(self, blocks: Blocks, labels: Ints) -> float:
-        """What the labels of the kept blocks get of the vote. A rare label's rows count for more than their number."""
-        places = blocks.holding(self.rows)
-        shares, own = self.shares[:, places >= 0], labels[places[places >= 0]]
-        weights = 1 / np.sqrt(shares.sum(1) + 1) @ shares
-        return float(np.where(own >= 0, shares[own, np.arange(len(own))], 0) @ weights / (shares.max(0) @ weights))
 
 
 def final_model(survey: ScaleSurvey, levels: LevelView, vote: Vote, shortest: int) -> TaughtModel:

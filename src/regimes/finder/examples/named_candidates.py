@@ -42,4 +42,4 @@ def named_candidates(found: ScoredPool, marks: Marks, rows: Ints) -> Iterator[Pr
         without = totals[:, None] - members[:, :, None] * shares
         foreseen = shares * (without.argmax(0) == judged.labels[:, None]) * (without.max(0) > 0.01)
         fitted = shares * (totals.argmax(0) == judged.labels[:, None])
-        yield Proposal(labels, foreseen.sum(1), fitted.sum(1), float(found.scores[candidate] - found.odds))
+        yield Proposal(labels, foreseen.sum(1), fitted.sum(1), log_chance=float(found.scores[candidate] - found.odds))

@@ -1,7 +1,7 @@
 """Labels for a whole view from its marks: fit a Gaussian to each label, decode with the marks held, and repeat."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,66 +13,71 @@ from regimes.finder.states.decoding import likeliest_path
 from regimes.finder.states.estimation import moments_by_label
 from regimes.runtime.arrays import Floats, Ints
 
-_ROUNDS = 3
 _STAY = 3
 """A stay is taken to last so many times as long as a mark."""
-_STICKINESS = (1, 4)
-"""Times the usual cost of a switch. Points err together for longer than any one setting could allow for."""
+_STICKY = 4
+"""Times the usual cost of a switch, for points that err together for long."""
+_MOST_STATES = 40
 _PRIOR_POINTS = 4
 _BARRED = -1e3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class _Learner:
-    view: PointView
-    n_labels: int
-    stay: float
-    """In points."""
-    stickiness: float
-    by_channel: bool
-    """Whether each label has a variance for each coordinate, in place of one covariance for all labels."""
+    by_coordinate: bool = False
+    """Whether each state has a variance for each coordinate, in place of one covariance for all states."""
+    by_mark: bool = False
+    """Whether each mark is a state of its own, which suits a name that covers several behaviours."""
+    sticky: bool = False
+    rounds: int = 3
 
-    def trained(self, marked: Ints) -> tuple[Ints, Floats]:
-        """The label of each point, and labels × points of the last round's evidence."""
-        view, labels = self.view, marked
-        points = _telling(view.points, marked, view.temper) if view.kind == "features" else view.points
-        for _ in range(_ROUNDS):
-            likelihoods = (_by_channel if self.by_channel else _jointly)(points, labels, view.temper)
-            evidence = np.full((self.n_labels, len(points)), _BARRED, dtype=np.float32)
-            seen = np.unique(labels[labels >= 0])
-            evidence[seen] = view.temper * (likelihoods[seen] - likelihoods[seen].max(0))
-            labels, before = self._decoded(evidence, marked), labels
-            if np.array_equal(labels, before):
+    def trained(self, view: PointView, marks: Marks, stay: float) -> tuple[Ints, Ints]:
+        """The label of each point, and the label that it looks most like. Each ends with a -1, for rows in no point."""
+        owners = marks.labels if self.by_mark else np.arange(marks.n_labels)
+        states = marked = view.marked(replace(marks, labels=np.arange(len(marks))) if self.by_mark else marks)
+        if marked.max() < 0:
+            return np.append(marked, -1), np.append(marked, -1)
+        points = _telling(view.points, marked, view.temper) if view.kind in ("features", "motion") else view.points
+        seen, known = np.unique(marked[marked >= 0]), marked >= 0
+        switch = (_STICKY if self.sticky else 1) * np.log(max(stay, 1) * max(len(seen) - 1, 1))
+        limit = np.float32(max(2 * switch / np.clip(stay / 6, 0.25, 8), 0.5))
+        for _ in range(self.rounds):
+            likelihoods = (_by_coordinate if self.by_coordinate else _jointly)(points, states, view.temper)[seen]
+            evidence = np.maximum(view.temper * (likelihoods - likelihoods.max(0)), -limit, dtype=np.float32)
+            evidence[:, known] = np.where(marked[known] == seen[:, None], 0, _BARRED)
+            path = likeliest_path(evidence, view.fresh, np.outer([-switch, 0], np.ones(len(seen))))
+            states, before = seen[path], states
+            if np.array_equal(states, before):
                 break
-        return labels, evidence
+        return np.append(owners[states], -1), np.append(owners[seen[likelihoods.argmax(0)]], -1)
 
-    def _decoded(self, evidence: Floats, marked: Ints) -> Ints:
-        switch = self.stickiness * np.log(max(self.stay, 1) * max(self.n_labels - 1, 1))
-        limit = max(2 * switch / np.clip(self.stay / 6, 0.25, 8), 0.5)
-        held, known = np.maximum(evidence, np.float32(-limit)), marked >= 0
-        held[:, known] = np.where(marked[known] == np.arange(self.n_labels)[:, None], 0, _BARRED)
-        return likeliest_path(held, self.view.fresh, np.outer([-switch, 0], np.ones(self.n_labels)))
+
+_LEARNERS = {
+    "directions": (_Learner(), _Learner(sticky=True)),
+    "features": (_Learner(sticky=True), _Learner(by_coordinate=True)),
+    "motion": (_Learner(by_coordinate=True), _Learner(by_mark=True, rounds=1)),
+    "levels": (
+        _Learner(),
+        _Learner(by_mark=True),
+        _Learner(by_coordinate=True),
+        _Learner(by_coordinate=True, sticky=True),
+    ),
+}
 
 
 def self_trained(view: PointView, marks: Marks, rows: Ints) -> Iterator[Proposal]:
     """Labels for `rows` from each way of learning that suits the view."""
-    marked, folds = view.marked(marks), marks.folds[marks.judged]
-    if len(np.unique(marked[marked >= 0])) < 2:
-        return
-    fewer = {fold: view.marked(marks.take(marks.folds != fold)) for fold in np.unique(folds[folds >= 0])}
-    judged, truth = view.holding(marks.judged_rows), marks.labels[marks.judged, None]
-    stay, places = _STAY * marks.lengths.mean() / view.point_rows, view.holding(rows)
-    for by_channel in (False, True)[: 1 + (view.kind == "levels")]:
-        for stickiness in _STICKINESS:
-            learner = _Learner(view, marks.n_labels, stay, stickiness, by_channel)
-            labels, evidence = learner.trained(marked)
-            foreseen = np.zeros(len(folds))
-            for fold, own in fewer.items():
-                if own.max() >= 0:
-                    guesses = np.append(learner.trained(own)[0], -1)[judged]
-                    foreseen[folds == fold] = (guesses == truth).mean(1)[folds == fold]
-            fitted = (np.append(evidence.argmax(0), -1)[judged] == truth).mean(1)
-            yield Proposal(np.append(labels, -1)[places], foreseen, fitted)
+    folds, truth = marks.folds[marks.judged], marks.labels[marks.judged, None]
+    judged, stay = view.holding(marks.judged_rows), _STAY * marks.lengths.mean() / view.point_rows
+    for learner in _LEARNERS[view.kind]:
+        if learner.by_mark and not marks.n_labels < len(marks) <= _MOST_STATES:
+            continue
+        labels, looks = learner.trained(view, marks, stay)
+        foreseen = np.zeros(len(folds))
+        for fold in np.unique(folds[folds >= 0]):
+            guesses = learner.trained(view, marks.take(marks.folds != fold), stay)[0][judged]
+            foreseen[folds == fold] = (guesses == truth).mean(1)[folds == fold]
+        yield Proposal(labels[view.holding(rows)], foreseen, (looks[judged] == truth).mean(1), sticky=learner.sticky)
 
 
 def _telling(features: Floats, marked: Ints, temper: float) -> Floats:
@@ -109,7 +114,7 @@ def _jointly(points: Floats, labels: Ints, temper: float) -> Floats:
     return np.asarray(-(width + 8) / 2 * np.log1p(np.maximum(distances, 0) / 8))
 
 
-def _by_channel(points: Floats, labels: Ints, temper: float) -> Floats:
+def _by_coordinate(points: Floats, labels: Ints, temper: float) -> Floats:
     """Labels × points of log-likelihoods, under a t distribution for each label and coordinate."""
     counts, means, variances = moments_by_label(points.T, labels)
     spreads, seen = points.var(0) + 1e-6, temper * counts[:, None]

@@ -11,21 +11,21 @@ from regimes.finder.candidates.partition import nested_groups
 from regimes.finder.events.detection import AbnormalRuns, abnormal_runs
 from regimes.finder.events.normal_rows import limits_of
 from regimes.finder.examples.doubts import doubtful_stretches
-from regimes.finder.examples.final_model import TaughtModel, Vote, final_model
+from regimes.finder.examples.final_model import TaughtModel, final_model
 from regimes.finder.examples.kept import Lesson, NamedExamples
 from regimes.finder.examples.marks import Marks
 from regimes.finder.examples.named_candidates import named_candidates
 from regimes.finder.examples.new_regimes import with_new_regimes
 from regimes.finder.examples.self_training import self_trained
 from regimes.finder.examples.views import levels_for, point_views, survey_for
-from regimes.finder.examples.voting import votes_of
+from regimes.finder.examples.voting import Vote, vote_of
 from regimes.finder.features.calibration import sample_of
 from regimes.finder.fitting import FittedFinder, change_curves
 from regimes.finder.reading import Reading, all_labelled
 from regimes.finder.selection.choice import scored_pool
 from regimes.finder.selection.scorer import Scorer
 from regimes.finder.states.runs import Runs
-from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.arrays import Ints
 from regimes.runtime.blas import serial_blas
 from regimes.runtime.errors import RegimesError
 from regimes.runtime.progress import tracked
@@ -45,13 +45,12 @@ def teach(
     rows = np.union1d(survey.blocks.middles, levels.blocks.middles)
     marks = with_new_regimes(found, given, rows, wanted and wanted - n_names)
 
-    shares: Floats = np.ones((1, len(rows)))
+    vote = Vote(marks, rows, np.ones((1, len(rows))))
     if marks.n_labels > 1:
         views = list(point_views(survey, levels, marks))
         learned = thread_map(lambda view: list(self_trained(view, marks, rows)), views)
         proposals = [each for own in tracked("Learning from the examples", learned, len(views)) for each in own]
-        shares = votes_of([*proposals, *named_candidates(found, marks, rows)], marks, rows)
-    vote = Vote(marks, rows, shares)
+        vote = vote_of([*proposals, *named_candidates(found, marks, rows)], marks, rows, levels)
     taught = final_model(survey, levels, vote, shortest)
     for missing in np.setdiff1d(range(n_names), taught.owners):
         raise RegimesError(f"The rows marked {examples.names[missing]!r} have too few values to learn from. Mark more.")

@@ -26,7 +26,8 @@ _LEAST_TEMPER = 0.25
 @dataclass(frozen=True, eq=False)
 class PointView:
     kind: str
-    """One of "directions", the main ones of a time scale; "features", all of them; or "levels"."""
+    """One of "directions", the main ones of a time scale; "features", all of them; "motion", those that
+    a change of level or posture leaves alone; or "levels"."""
     blocks: Blocks
     step: int
     """Blocks from one point to the next."""
@@ -81,7 +82,7 @@ def levels_for(recordings: Sequence[Rows], sample: Excerpts, survey: ScaleSurvey
 
 def point_views(survey: ScaleSurvey, levels: LevelView, marks: Marks) -> Iterator[PointView]:
     """Points that are much longer than the marks would blur them with their surroundings."""
-    typical = marks.lengths.mean()
+    typical, moving = marks.lengths.mean(), survey.encoder.layout.views[survey.live] >= 0
     for tree in survey.trees:
         step = tree.scale.step
         if step == 1 or step * survey.blocks.length <= 1.5 * typical:
@@ -91,6 +92,7 @@ def point_views(survey: ScaleSurvey, levels: LevelView, marks: Marks) -> Iterato
                 "directions", survey.blocks, step, tree.scale.points.astype(np.float32), 1 / POINTS_A_SAMPLE
             )
             yield PointView("features", survey.blocks, step, features, 1 / POINTS_A_SAMPLE)
+            yield PointView("motion", survey.blocks, step, features[:, moving], 1 / POINTS_A_SAMPLE)
     standard, step = levels.levels.T - levels.levels.mean(1), 1
     standard /= np.sqrt(standard.var(0) + levels.least_variances)
     while step == 1 or step * levels.blocks.length <= typical / 2:
