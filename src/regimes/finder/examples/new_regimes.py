@@ -11,7 +11,7 @@ from regimes.runtime.arrays import Bools, Floats, Ints
 _MARKS_A_REGIME = 3
 _TELLING_MARKS = 5
 """More marks of one label than these add no more weight, as they err together."""
-_UNCLAIMED = 0.8
+_UNCLAIMED = 0.95
 """The chance of lying apart from all the marks that a group's rows need, on average, to be a new regime."""
 
 
@@ -31,7 +31,8 @@ def with_new_regimes(found: ScoredPool, marks: Marks, rows: Ints, wanted: int | 
     if wanted is None:
         plain = np.zeros(len(rows), dtype=np.int64) if found.chosen is None else _regimes_at(found, found.chosen, rows)
         own = [plain == group for group in range(plain.max() + 1)]
-        needed = _UNCLAIMED if marks.n_labels > 1 else 0.5
+        # Marks that leave most of the rows unclaimed were not meant to name every regime.
+        needed = 0.5 if marks.n_labels == 1 or np.mean(apart > 0.5) > 0.5 else _UNCLAIMED
         new = [each & (apart > 0.5) for each in own if each.any() and apart[each].mean() > needed]
     else:
         free = [np.unique(own[~taken & (own >= 0)]) for own, taken in zip(groups, claimed, strict=True)]

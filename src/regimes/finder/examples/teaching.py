@@ -45,8 +45,8 @@ def teach(
     rows = np.union1d(survey.blocks.middles, levels.blocks.middles)
     marks = with_new_regimes(found, given, rows, wanted and wanted - n_names)
 
-    vote = Vote(marks, rows, np.ones((1, len(rows))))
-    if marks.n_labels > 1:
+    vote = Vote(marks, rows, (np.maximum(marks.at(rows), 0) == np.arange(marks.n_labels)[:, None]).astype(np.float64))
+    if marks.n_labels > 1 and marks.at(rows).min() < 0:
         views = list(point_views(survey, levels, marks))
         learned = thread_map(lambda view: list(self_trained(view, marks, rows)), views)
         proposals = [each for own in tracked("Learning from the examples", learned, len(views)) for each in own]

@@ -21,6 +21,7 @@ _EXCERPTS, _MOST_VISITED = 8, 48
 _FINE_BLOCK = 16
 """Marks that are too brief for blocks of so many rows are left to the levels."""
 _LEAST_TEMPER = 0.25
+_MOST_POINTS_A_MARK, _FEW_POINTS = 8, 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,20 +82,21 @@ def levels_for(recordings: Sequence[Rows], sample: Excerpts, survey: ScaleSurvey
 
 
 def point_views(survey: ScaleSurvey, levels: LevelView, marks: Marks) -> Iterator[PointView]:
-    """Points that are much longer than the marks would blur them with their surroundings."""
-    typical, moving = marks.lengths.mean(), survey.encoder.layout.views[survey.live] >= 0
+    """Points much longer than the marks would blur them with their surroundings, and much shorter ones add nothing."""
+    typical, finest = marks.lengths.mean(), _briefest(marks) / _MOST_POINTS_A_MARK
+    blocks, moving, temper = survey.blocks, survey.encoder.layout.views[survey.live] >= 0, 1 / POINTS_A_SAMPLE
     for tree in survey.trees:
         step = tree.scale.step
-        if step == 1 or step * survey.blocks.length <= 1.5 * typical:
+        if step == 1 or step * blocks.length <= 1.5 * typical:
             features = survey.points[step].take(survey.live, axis=1)
             features *= noise_weights(np.abs(changes_of(features)).mean(0) ** 2)
-            yield PointView(
-                "directions", survey.blocks, step, tree.scale.points.astype(np.float32), 1 / POINTS_A_SAMPLE
-            )
-            yield PointView("features", survey.blocks, step, features, 1 / POINTS_A_SAMPLE)
-            yield PointView("motion", survey.blocks, step, features[:, moving], 1 / POINTS_A_SAMPLE)
+            yield PointView("directions", blocks, step, tree.scale.points.astype(np.float32), temper)
+            yield PointView("features", blocks, step, features, temper)
+            yield PointView("motion", blocks, step, features[:, moving], temper)
     standard, step = levels.levels.T - levels.levels.mean(1), 1
     standard /= np.sqrt(standard.var(0) + levels.least_variances)
+    while step * levels.blocks.length < finest and len(standard) // step > _FEW_POINTS:
+        step *= 4
     while step == 1 or step * levels.blocks.length <= typical / 2:
         firsts = np.arange(0, len(standard), step)
         points = (np.add.reduceat(standard, firsts) / np.diff(firsts, append=len(standard))[:, None]).astype(np.float32)
