@@ -168,14 +168,14 @@ def test_the_stretches_worth_marking_are_unmarked_and_ambiguous():
     values = np.repeat([0, 4, 0, 2, 4, 0, 4], 300) + rng.normal(size=2100)
     examples = {"start": [100, 400], "stop": [200, 500], "name": ["low", "high"]}
     stretches = RegimeFinder(n_regimes=2).fit(values, examples).worth_marking_.select("start", "stop").rows()
-    assert any(start < 1200 and stop > 900 for start, stop in stretches)
+    assert 880 <= stretches[0][0] < stretches[0][1] <= 1220
     assert not any(start <= row < stop for start, stop in stretches for row in (150, 450))
 
 
 def test_what_a_pipeline_passes_does_no_harm(taught):
     values = taught[1]
     plain = RegimeFinder().fit(values).labels_
-    for y in (np.full(3600, -1), np.random.default_rng(0).normal(size=3600)):
+    for y in (np.full(3600, -1), np.random.default_rng(0).normal(size=3600), np.ones((3600, 2))):
         model = make_pipeline(StandardScaler(), RegimeFinder()).fit(values, y)[-1]
         np.testing.assert_array_equal(model.labels_, plain)
         assert "without examples" in model.finding_.notes[0]
@@ -187,6 +187,7 @@ def test_what_a_pipeline_passes_does_no_harm(taught):
 @pytest.mark.parametrize(
     ("y", "settings", "message"),
     [
+        (5, {}, "y is 5"),
         (["rest"] * 10, {}, "10 labels for 3,600 rows"),
         ({"start": [0, 50], "stop": [100, 150], "name": ["a", "b"]}, {}, "labelled both 'a' and 'b'"),
         ({"start": [4000], "stop": [4100], "name": ["a"]}, {}, "3,600"),

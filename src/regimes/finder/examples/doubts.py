@@ -8,7 +8,7 @@ from regimes.finder.states.runs import run_edges
 from regimes.runtime.arrays import Floats, Ints
 
 _MOST_STRETCHES = 5
-_DOUBTFUL = 0.1
+_DOUBTFUL = 0.2
 _REPEATED = 0.5
 """What is left of a stretch's worth for each one before it that lies between the same two regimes."""
 

@@ -48,16 +48,22 @@ def examples_of(y: Any, recordings: Sequence[Recording], given: InputRows) -> tu
 
 
 def _spans_of(y: Any, recording: Recording, given: InputRows, index: int) -> LabelledSpans | None:
-    """One recording's examples. A label for each row is in the order of the table that was given."""
+    """One recording's examples. A label for each row is in the order of the table that was given.
+
+    A pipeline hands every step its target, so a measurement, or several numbers a row, count as no examples.
+    """
     if y is None:
         return None
     if not isinstance(y, str | PathLike):
+        if np.isscalar(y):
+            raise RegimesError(f"y is {y!r}. Give a label for each row, or a table of start, stop and name.")
         y = np.ravel(y) if getattr(y, "shape", ())[1:] == (1,) else y
+        if isinstance(y, np.ndarray) and y.ndim > 1 and len(y) == given.n_given(recording.n_rows, index):
+            return None
         if isinstance(cells := labels_in_memory(y), pl.Series):
             if len(cells) != (n_given := given.n_given(recording.n_rows, index)):
                 raise RegimesError(f"y has {len(cells):,} labels for {n_given:,} rows. Give one a row.")
             distinct = as_names(cells.unique()).drop_nulls()
-            # A pipeline hands every step its target, which may be a measurement.
             if distinct.is_empty() or (2 * len(distinct) > len(cells) and _are_numbers(distinct)):
                 return None
             y = cells
