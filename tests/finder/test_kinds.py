@@ -24,6 +24,12 @@ def switching(stay):
     return make
 
 
+def operating_points(rng):
+    """Another one nearly every row, in many channels that all wear a little."""
+    states, wear = chain(rng, 2000, 1.1, 6), (np.arange(2000) % 200 / 200)[:, None] ** 3
+    return rng.normal(0, 60, (6, 20))[states] + rng.normal(size=(2000, 20)) + 4 * wear * rng.normal(size=20), states
+
+
 def short_duty(rng):
     on = np.arange(12_000) % 300 < 25
     return 8 * on + rng.normal(0, 0.5, len(on)), on
@@ -74,7 +80,7 @@ KINDS = {
     **{
         make.__name__: make
         for make in (
-            *(short_duty, seldom_faults, beside_drifting_channels, three_levels_on_a_trend, under_a_cycle),
+            *(operating_points, short_duty, seldom_faults, beside_drifting_channels, three_levels_on_a_trend, under_a_cycle),
             *(brief_stays_under_a_cycle, a_meter, a_price, thirty_recipes),
         )
     },

@@ -95,7 +95,10 @@ def transitions_of(points: Floats, episodes: Floats) -> Floats:
     """Stays are geometric, and a state is entered as often as it was. An unassigned stay is rarer than any."""
     leaving = np.append(episodes, 1) / (np.append(points, points.sum() / episodes.sum()) + 1)
     entering = np.log(leaving * np.append(episodes, 0.5) / episodes.sum())
-    return np.array([entering, np.log1p(-leaving)])
+    staying = np.log1p(-leaving)
+    # Where the states switch often, it must not be cheaper to call the rows unassigned than to name them.
+    staying[-1] = (episodes @ entering[:-1] + (points - episodes) @ staying[:-1]) / points.sum()
+    return np.array([entering, staying])
 
 
 @kernel

@@ -72,7 +72,7 @@ class StateModel:
     @property
     def defining_channels(self) -> Ints:
         groups = self.projection.groups
-        return np.asarray(groups[self.states.own.any(0)[: len(groups)] & (groups < self.encoder.n_channels)])
+        return np.asarray(groups[self.states.own[:, : len(groups)].any(0) & (groups < self.encoder.n_channels)])
 
     @property
     def typical_stay(self) -> float:
