@@ -102,6 +102,13 @@ def test_a_machine_that_is_often_off_is_not_frozen():
     assert fitted.events_.is_empty()
 
 
+def test_a_channel_that_reaches_its_limit_again_and_again_is_not_frozen():
+    values = clean(0)
+    for start in range(300, 6000, 1000):
+        values[start : start + 30, 2] = 103
+    assert RegimeFinder().fit(values).events_.is_empty()
+
+
 def test_the_command_prints_and_writes_them(tmp_path, capsys):
     pl.DataFrame(troubled(0), ["a", "b", "c"]).write_csv(tmp_path / "plant.csv")
     assert run(["find", str(tmp_path / "plant.csv"), "--out", str(tmp_path / "out")]) == 0

@@ -16,6 +16,7 @@ _LEAST_SIGMAS = 6.0
 _HABIT = 10
 """What happens more often than this in the sample runs all through the channel, and is no event."""
 _SHORTEST_HOLD, SHORTEST_HOLE = 16, 32
+_SAME_HOLDS = 4
 _LONGEST_USUAL = 100
 """A channel that usually holds its value for longer than this is a switch or a setting, and cannot freeze."""
 
@@ -53,7 +54,7 @@ class EventLimits:
         quanta *= (steps > 0).sum(1) > 2 * _HABIT
         lows, highs, jumps = lows - 2 * quanta, highs + 2 * quanta, jumps + 2 * quanta
         lows, highs, jumps = -_past_habit(-series, -lows), _past_habit(series, highs), _past_habit(steps, jumps, 2)
-        holds = np.array([_longest_run(each == 0, members, _SHORTEST_HOLD) for each in steps], dtype=np.float64)
+        holds = np.array([_longest_hold(*each, members) for each in zip(series, steps, strict=True)], dtype=np.float64)
         holes = np.array([_longest_run(each != each, members, SHORTEST_HOLE) for each in series], dtype=np.float64)
         return cls(np.nan_to_num(middles), np.fmax(spreads, quanta), lows, highs, jumps, holds, holes)
 
@@ -91,6 +92,14 @@ def _past_habit(series: Floats, fences: Floats, each: int = 1) -> Floats:
         top = series[channel, beyond[channel]].max()
         fences[channel] = top + (top - fences[channel])
     return fences
+
+
+def _longest_hold(values: Floats, steps: Floats, members: Sequence[Ints]) -> float:
+    """A channel that stays at the same value again and again is off or at its limit there, and not frozen."""
+    limit = _longest_run(steps == 0, members, _SHORTEST_HOLD)
+    edges = run_edges(steps == 0)
+    long = edges[:-1][(np.diff(edges) >= limit) & (steps[edges[:-1]] == 0)]
+    return np.inf if np.unique(values[long], return_counts=True)[1].max(initial=0) >= _SAME_HOLDS else limit
 
 
 def _longest_run(flags: Bools, members: Sequence[Ints], least: int) -> float:
