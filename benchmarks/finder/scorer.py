@@ -29,8 +29,8 @@ from regimes.finder.selection.pool import ADDED_ENTROPY, FIRST, MEASURES, Pool, 
 from regimes.finder.selection.scorer import Scorer, running_sums, split_weights, standardised
 
 LOT = 250
-HIDDEN, NETWORKS = (64, 32), 5
-STEPS, BATCH, RATE, DECAY = 5000, 48, 0.007, 3e-3
+HIDDEN, NETWORKS = (64, 32), 6
+STEPS, BATCH, RATE, DECAY = 5500, 48, 0.007, 3e-3
 WORTH_OF_ARI = 6
 """Against the cross-entropy, which alone would not care how wrong a wrong choice is."""
 NEAR_BEST = 0.025

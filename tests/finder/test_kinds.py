@@ -80,7 +80,14 @@ KINDS = {
     **{
         make.__name__: make
         for make in (
-            *(operating_points, short_duty, seldom_faults, beside_drifting_channels, three_levels_on_a_trend, under_a_cycle),
+            *(
+                operating_points,
+                short_duty,
+                seldom_faults,
+                beside_drifting_channels,
+                three_levels_on_a_trend,
+                under_a_cycle,
+            ),
             *(brief_stays_under_a_cycle, a_meter, a_price, thirty_recipes),
         )
     },

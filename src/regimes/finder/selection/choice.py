@@ -20,7 +20,7 @@ from regimes.finder.selection.scorer import Scorer
 from regimes.finder.states.runs import run_edges
 from regimes.runtime.arrays import Bools, Floats, Ints
 
-_BOLDNESS = 1.5
+_BOLDNESS = 2.5
 """Sharpens the chances. Fine cuts are many and alike, so together they would outvote a better coarse one."""
 _SURE_ODDS, _BEYOND_DOUBT = 2.5, 0.95
 _SAME = 0.97
