@@ -24,6 +24,18 @@ FOREST_ROWS = 2000
 """The forest learns from at most about so many marked rows, and labels twice as many, evenly spread."""
 
 
+def collections_in(data: Path) -> dict[str, list[Series]]:
+    """The labelled collections, and daphnet."""
+    collections = defaultdict(list)
+    for series in labelled(data):
+        collections[series.collection].append(series)
+    for place, path in enumerate(sorted((data / "studies" / "daphnet").glob("*.npz"))):
+        with np.load(path) as stored:
+            values, labels = stored["X"].astype(np.float64), stored["labels"].astype(np.int64)
+        collections["daphnet"].append(Series("daphnet", path.stem, place, values, labels))
+    return collections
+
+
 def marks_of(truth: Labels) -> Labels:
     """The middle third of each state's first three episodes, each at most 2% of the rows; -1 elsewhere."""
     marks, edges = np.full(len(truth), -1), np.r_[0, np.flatnonzero(np.diff(truth)) + 1, len(truth)]
@@ -65,14 +77,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--no-forest", action="store_true")
     arguments = parser.parse_args()
-    collections = defaultdict(list)
-    for series in labelled(arguments.data):
-        collections[series.collection].append(series)
-    for place, path in enumerate(sorted((arguments.data / "studies" / "daphnet").glob("*.npz"))):
-        with np.load(path) as stored:
-            values, labels = stored["X"].astype(np.float64), stored["labels"].astype(np.int64)
-        collections["daphnet"].append(Series("daphnet", path.stem, place, values, labels))
-
+    collections = collections_in(arguments.data)
     measured(collections["mocap"][0], ())
     print("| collection | with examples | without | random forest | seconds |")
     rows = []

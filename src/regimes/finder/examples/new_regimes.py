@@ -11,7 +11,7 @@ from regimes.runtime.arrays import Bools, Floats, Ints
 _MARKS_A_REGIME = 3
 _TELLING_MARKS = 5
 """More marks of one label than these add no more weight, as they err together."""
-_UNCLAIMED = 0.95
+_UNCLAIMED = 0.98
 """The chance of lying apart from all the marks that a group's rows need, on average, to be a new regime."""
 
 
@@ -31,9 +31,10 @@ def with_new_regimes(found: ScoredPool, marks: Marks, rows: Ints, wanted: int | 
     if wanted is None:
         plain = np.zeros(len(rows), dtype=np.int64) if found.chosen is None else _regimes_at(found, found.chosen, rows)
         own = [plain == group for group in range(plain.max() + 1)]
-        # Marks that leave most of the rows unclaimed were not meant to name every regime.
-        needed = 0.5 if marks.n_labels == 1 or np.mean(apart > 0.5) > 0.5 else _UNCLAIMED
-        new = [each & (apart > 0.5) for each in own if each.any() and apart[each].mean() > needed]
+        own = [each for each in own if each.any() and apart[each].mean() > 0.5]
+        # Marks that name under half of the regimes were not meant to name them all.
+        partial = marks.n_labels == 1 or len(own) >= marks.n_labels
+        new = [each & (apart > 0.5) for each in own if partial or apart[each].mean() > _UNCLAIMED]
     else:
         free = [np.unique(own[~taken & (own >= 0)]) for own, taken in zip(groups, claimed, strict=True)]
         best = int(np.argmax(scores - 1e4 * np.abs([len(each) - wanted for each in free])))
@@ -76,4 +77,6 @@ def _marks_in(members: Bools, rows: Ints, marks: Marks) -> Marks:
     longest = np.sort(np.argsort(-counts, kind="stable")[:_MARKS_A_REGIME])
     firsts, counts = firsts[longest], counts[longest]
     starts, stops = rows[firsts + counts // 4], rows[firsts + counts - 1 - counts // 4] + 1
-    return Marks(starts, stops, np.full(len(starts), marks.n_labels))
+    # The marks' lengths set the time scale, which the user's should keep doing.
+    excess = np.maximum(stops - starts - marks.lengths.max(), 0) // 2
+    return Marks(starts + excess, stops - excess, np.full(len(starts), marks.n_labels))

@@ -7,7 +7,9 @@ import numpy as np
 
 from regimes.describe import summarise_runs
 from regimes.engine.rows import Rows, map_recordings, offsets_of
+from regimes.finder.candidates.level_views import LevelView
 from regimes.finder.candidates.partition import nested_groups
+from regimes.finder.candidates.survey import ScaleSurvey
 from regimes.finder.events.detection import AbnormalRuns, abnormal_runs
 from regimes.finder.events.normal_rows import limits_of
 from regimes.finder.examples.doubts import doubtful_stretches
@@ -16,13 +18,14 @@ from regimes.finder.examples.kept import Lesson, NamedExamples
 from regimes.finder.examples.marks import Marks
 from regimes.finder.examples.named_candidates import named_candidates
 from regimes.finder.examples.new_regimes import with_new_regimes
+from regimes.finder.examples.proposal import Proposal
 from regimes.finder.examples.self_training import self_trained
 from regimes.finder.examples.views import levels_for, point_views, survey_for
 from regimes.finder.examples.voting import Vote, vote_of
 from regimes.finder.features.calibration import sample_of
 from regimes.finder.fitting import FittedFinder, change_curves
 from regimes.finder.reading import Reading, all_labelled
-from regimes.finder.selection.choice import scored_pool
+from regimes.finder.selection.choice import ScoredPool, scored_pool
 from regimes.finder.selection.scorer import Scorer
 from regimes.finder.states.runs import Runs
 from regimes.runtime.arrays import Ints
@@ -47,10 +50,7 @@ def teach(
 
     vote = Vote(marks, rows, (np.maximum(marks.at(rows), 0) == np.arange(marks.n_labels)[:, None]).astype(np.float64))
     if marks.n_labels > 1 and marks.at(rows).min() < 0:
-        views = list(point_views(survey, levels, marks))
-        learned = thread_map(lambda view: list(self_trained(view, marks, rows)), views)
-        proposals = [each for own in tracked("Learning from the examples", learned, len(views)) for each in own]
-        vote = vote_of([*proposals, *named_candidates(found, marks, rows)], marks, rows, levels)
+        vote = vote_of(proposals_of(found, survey, levels, marks, rows), marks, rows, levels)
     taught = final_model(survey, levels, vote, shortest)
     for missing in np.setdiff1d(range(n_names), taught.owners):
         raise RegimesError(f"The rows marked {examples.names[missing]!r} have too few values to learn from. Mark more.")
@@ -63,6 +63,14 @@ def teach(
     fitted = FittedFinder((reading,), 0, limits, survey.encoder.ranks.ranges, curves, shortest, ())
     lesson = Lesson(examples, np.where(owners < n_names, owners, -1), *doubtful_stretches(vote, offsets))
     return fitted, lesson, abnormal
+
+
+def proposals_of(found: ScoredPool, survey: ScaleSurvey, levels: LevelView, marks: Marks, rows: Ints) -> list[Proposal]:
+    """Every way of labelling `rows`: learned from the marks in each view, or found without them and then named."""
+    views = list(point_views(survey, levels, marks))
+    learned = thread_map(lambda view: list(self_trained(view, marks, rows)), views)
+    proposals = [each for own in tracked("Learning from the examples", learned, len(views)) for each in own]
+    return [*proposals, *named_candidates(found, marks, rows)]
 
 
 def _reading_of(

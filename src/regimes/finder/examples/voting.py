@@ -12,20 +12,20 @@ from regimes.finder.features.blocks import Blocks
 from regimes.finder.states.runs import run_edges
 from regimes.runtime.arrays import Floats, Ints
 
-_WEIGHTS = {
+WEIGHTS = {
     "names withheld marks": 5.8,
-    "fits the marks": 3.5,
-    "carries on beside the marks": 4.7,
-    "explains the levels": 4.4,
-    "rows in episodes with a mark": 0.9,
-    "rows without a label": -3.2,
-    "episodes that no withheld mark tests": -0.34,
-    "sticky": -2.5,
-    "is a candidate": 1.1,
-    "chance as a candidate": 0.3,
-    "is a likely candidate that fits": 5.7,
+    "fits the marks": 3.1,
+    "carries on beside the marks": 4.4,
+    "explains the levels": 4.6,
+    "rows in episodes with a mark": 0.8,
+    "rows without a label": -2.0,
+    "episodes that no withheld mark tests": -0.46,
+    "sticky": -2.7,
+    "is a candidate": 1.7,
+    "chance as a candidate": 0.5,
+    "is a likely candidate that fits": 6.0,
 }
-"""What each measure adds to the logarithm of a proposal's say. docs/examples.md tells how they were chosen."""
+"""What each measure adds to the logarithm of a proposal's say. `benchmarks.finder.vote_weights` fits them."""
 _FLANKS = np.array([-1, -0.8, -0.6, 0.6, 0.8, 1])
 """Places just outside a mark, in its lengths from its middle."""
 _LEAST_LOG_CHANCE = -12
@@ -54,13 +54,7 @@ class Vote:
 
 def vote_of(proposals: Sequence[Proposal], marks: Marks, rows: Ints, levels: LevelView) -> Vote:
     """The proposals have a label for each of `rows`."""
-    judged = marks.take(marks.judged)
-    around = judged.middles[:, None] + judged.lengths[:, None] * np.append(0, _FLANKS)
-    places = np.minimum(np.searchsorted(rows, around), len(rows) - 1)
-    centred = (levels.levels - levels.levels.mean(1, keepdims=True)).T[levels.blocks.holding(rows)]
-    explained = np.array([_explained(centred, each.labels, marks.n_labels) for each in proposals])
-    explained /= max(explained.max(), 1e-30)
-    scores = np.array([_score(each, marks, places, own) for each, own in zip(proposals, explained, strict=True)])
+    scores = measures_of(proposals, marks, rows, levels) @ np.array(list(WEIGHTS.values()))
     votes = np.zeros((marks.n_labels + 1, len(rows)))
     for proposal, say in zip(proposals, np.exp(scores - scores.max()), strict=True):
         votes[proposal.labels, np.arange(len(rows))] += say
@@ -69,13 +63,24 @@ def vote_of(proposals: Sequence[Proposal], marks: Marks, rows: Ints, levels: Lev
     return Vote(marks, rows, votes[:-1] / np.maximum(votes[:-1].sum(0), 1e-300))
 
 
+def measures_of(proposals: Sequence[Proposal], marks: Marks, rows: Ints, levels: LevelView) -> Floats:
+    """Proposals × the measures that have `WEIGHTS`."""
+    judged = marks.take(marks.judged)
+    around = judged.middles[:, None] + judged.lengths[:, None] * np.append(0, _FLANKS)
+    places = np.minimum(np.searchsorted(rows, around), len(rows) - 1)
+    centred = (levels.levels - levels.levels.mean(1, keepdims=True)).T[levels.blocks.holding(rows)]
+    explained = np.array([_explained(centred, each.labels, marks.n_labels) for each in proposals])
+    explained /= max(explained.max(), 1e-30)
+    return np.array([_measures(each, marks, places, own) for each, own in zip(proposals, explained, strict=True)])
+
+
 def _explained(centred: Floats, labels: Ints, n_labels: int) -> float:
     """The sum of squares between the labels, for rows × channels."""
     members = (labels == np.arange(n_labels)[:, None]).astype(np.float32)
     return float(((members @ centred) ** 2).sum(1) @ (1 / np.maximum(members.sum(1), 1)))
 
 
-def _score(proposal: Proposal, marks: Marks, places: Ints, explained: float) -> float:
+def _measures(proposal: Proposal, marks: Marks, places: Ints, explained: float) -> list[float]:
     """`places` is judged marks × (the middle, then the flanks), among the rows that are voted on."""
     labels, weights, tested = proposal.labels, marks.judged_weights, marks.folds[marks.judged] >= 0
     edges, fit = run_edges(labels), proposal.fitted @ weights
@@ -94,4 +99,4 @@ def _score(proposal: Proposal, marks: Marks, places: Ints, explained: float) -> 
         measures["is a candidate"] = 1
         measures["chance as a candidate"] = max(proposal.log_chance, _LEAST_LOG_CHANCE)
         measures["is a likely candidate that fits"] = np.exp(proposal.log_chance / 3) * fit**4
-    return float(sum(_WEIGHTS[name] * value for name, value in measures.items()))
+    return [float(measures.get(name, 0)) for name in WEIGHTS]
