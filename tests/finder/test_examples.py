@@ -12,6 +12,10 @@ from sklearn.preprocessing import StandardScaler
 import regimes
 from regimes import RegimeFinder, RegimesError
 from regimes.cli.main import run
+from regimes.finder.examples.marks import Marks
+from regimes.finder.examples.views import _blocks_near
+from regimes.finder.features.blocks import blocks_of
+from regimes.finder.features.calibration import encoder_for, sample_of
 
 NAMES = np.array(["rest", "walk", "run", "climb"], dtype=object)
 
@@ -224,3 +228,29 @@ def test_the_command(taught, tmp_path, monkeypatch, capsys, source, streamed):
     ]
     assert run(["find", "day.csv", "--examples", source, "--method", "biclusts"]) != 0
     assert "cannot learn from examples" in capsys.readouterr().err
+
+
+def test_splitting_one_regime_leaves_the_others_as_found():
+    values, truth = workout((0, 1, 2, 0, 1, 2, 0, 1, 2, 0))
+    late = (truth == "rest") & (np.arange(len(truth)) // 1200 % 2 == 1)
+    values[late, 2] += 0.6
+    truth[late] = "sit"
+    model = RegimeFinder().fit(values, marked(truth, 100, 1300, length=200))
+    assert [regime.name for regime in model.regimes_] == ["rest", None, None, "sit"]
+    assert np.mean(np.array(["rest", "walk", "run", "sit"])[model.labels_] == truth) > 0.95
+
+
+def test_excerpts_around_the_marks_are_blocks_of_the_whole():
+    rng = np.random.default_rng(0)
+    seconds = np.cumsum(np.where(rng.random(3000) < 0.003, 500, 1))
+    table = pl.DataFrame({"time": np.datetime64("2024", "ms") + 1000 * seconds, "a": rng.normal(size=3000)})
+    recordings = [regimes.read(table), regimes.read(table[:1700])]
+    assert len(recordings[0].gaps) > 3
+    encoder = encoder_for(sample_of(recordings))
+    marks = Marks(np.array([0, 1500, 2990, 4690]), np.array([9, 1520, 3000, 4700]), np.array([0, 1, 0, 1]))
+    whole, near = blocks_of(recordings, encoder, 7), _blocks_near(recordings, encoder, 7, marks, 200)
+    assert (near.holding(marks.middles) >= 0).all()
+    assert len(near.all_starts) < 250
+    places = np.searchsorted(whole.all_starts, near.all_starts)
+    np.testing.assert_array_equal(near.all_stops, whole.all_stops[places])
+    np.testing.assert_allclose(near.means, whole.means[places], atol=1e-5)
