@@ -67,7 +67,7 @@ def a_meter(rng):
 
 def a_price(rng):
     nervous = turns(4000, 500)
-    return 50 * np.exp(np.cumsum(np.where(nervous, 0.012, 0.003) * rng.normal(size=4000))), nervous
+    return 50 * np.exp(np.cumsum(np.where(nervous, 0.03, 0.008) * rng.normal(size=4000))), nervous
 
 
 def thirty_recipes(rng):

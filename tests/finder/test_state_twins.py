@@ -100,7 +100,10 @@ def test_the_grid_of_blocks(length):
 def test_block_means_of_levels_and_increments(length):
     rng = np.random.default_rng(0)
     values = np.where(rng.random((100, 2)) < 0.1, np.nan, rng.normal(size=(100, 2)))
-    encoder, recording = LevelEncoder.of(values, np.array([0, 0.5]), *np.zeros((2, 0), dtype=int)), gapped(values)
+    encoder, recording = (
+        LevelEncoder.of(values, np.array([0, 0.5]), np.zeros(2, dtype=bool), *np.zeros((2, 0), dtype=int)),
+        gapped(values),
+    )
     edges, steps = grid_edges(recording.stretches, length), np.abs(np.diff(values[:, 1], prepend=np.nan))
     steps[33] = np.nan
     scaled = (np.c_[values[:, 0], np.log(steps + 0.5)] - encoder.offsets) / encoder.units

@@ -32,7 +32,11 @@ def traits_of(reading: Reading, targets: Ints, outline: Outline) -> list[tuple[T
     def words(regime: int, channel: int, bond: str | None) -> str:
         if isinstance(encoder, LevelEncoder) and encoder.least_steps[channel]:
             step = encoder.usual_step(channel, float(shares[regime] @ model.centres[:, channel]))
-            return step_words(step, outline.units.get(channels[channel], ""))
+            return (
+                step_words(100 * step, "%")
+                if encoder.relative[channel]
+                else step_words(step, outline.units.get(channels[channel], ""))
+            )
         return describer.words(regime, channel, bond)
 
     traits = []

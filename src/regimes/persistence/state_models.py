@@ -52,22 +52,28 @@ class MomentFeaturesRecord(Record, tag="moments"):
 
 
 class LevelFeaturesRecord(Record, tag="levels"):
-    """`(v - offset) / unit`, where `v` is the value, or `log(|increment| + least_step)` if that is positive."""
+    """`(v - offset) / unit`, where `v` is the value, or `log(|increment| + least_step)` if that is positive.
+
+    The increments of a `relative` channel are those of its logarithm.
+    """
 
     offsets: Floats
     units: Floats
     least_steps: Floats
+    relative: Bools
     copies: Ints
     originals: Ints
 
     def __post_init__(self) -> None:
-        require_shapes(self, offsets=(None,), units=self.offsets.shape, least_steps=self.offsets.shape)
+        require_shapes(
+            self, offsets=(None,), units=self.offsets.shape, least_steps=self.offsets.shape, relative=self.offsets.shape
+        )
         require((self.units > 0).all() and (self.least_steps >= 0).all(), "a unit is not positive")
         require_shapes(self, copies=(None,), originals=self.copies.shape)
         require_within("a channel", np.r_[self.copies, self.originals], 0, len(self.units))
 
     def restored(self) -> LevelEncoder:
-        return LevelEncoder(self.offsets, self.units, self.least_steps, self.copies, self.originals)
+        return LevelEncoder(self.offsets, self.units, self.least_steps, self.relative, self.copies, self.originals)
 
 
 class BackgroundRecord(Record):
@@ -133,9 +139,7 @@ class StateModelRecord(Record):
         return cls(
             MomentFeaturesRecord.of(encoder)
             if isinstance(encoder, ViewEncoder)
-            else LevelFeaturesRecord(
-                encoder.offsets, encoder.units, encoder.least_steps, encoder.copies, encoder.originals
-            ),
+            else LevelFeaturesRecord(*(getattr(encoder, name) for name in LevelFeaturesRecord.__struct_fields__)),
             model.block,
             model.step,
             projection.groups,

@@ -38,7 +38,7 @@ def level_views(recordings: Sequence[Rows], sample: Excerpts, moments: ViewEncod
     copies = moments.copies, moments.originals
     values = sample.values[:: 1 + (len(sample.values) >> 13)]
     least_steps, totals = _least_steps(sample)
-    encoder = LevelEncoder.of(sample.values, least_steps * totals, *copies)
+    encoder = LevelEncoder.of(sample.values, least_steps * totals, np.zeros_like(totals), *copies)
     quanta = _quanta(values) / encoder.units * ~totals
     length = -(-sum(recording.n_rows for recording in recordings) // most_blocks(encoder))
 
@@ -66,8 +66,13 @@ def level_views(recordings: Sequence[Rows], sample: Excerpts, moments: ViewEncod
     rounding = np.delete(quanta * (quanta < 1.2), moments.copies)
     yield from without(everything, "less the background", background_beside_jumps(everything.levels, rounding))
     if 2 * np.count_nonzero(least_steps) >= len(totals) and least_steps[~totals].any():
+        prices = (least_steps > 0) & ~totals & (np.fmin.reduce(sample.values) > 0)
+        least_steps[prices] /= np.nanmedian(sample.values[:, prices], axis=0)
         yield view(
-            "increments", LevelEncoder.of(sample.values, least_steps, *copies), length, quanta * (least_steps == 0)
+            "increments",
+            LevelEncoder.of(sample.values, least_steps, prices, *copies),
+            length,
+            quanta * (least_steps == 0),
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from regimes.engine.passes import Chunk
 from regimes.finder.features.moments import FeatureLayout
-from regimes.runtime.arrays import Floats, Ints
+from regimes.runtime.arrays import Bools, Floats, Ints
 from regimes.runtime.kernels import kernel
 
 _FARTHEST = 30.0
@@ -23,6 +23,8 @@ class LevelEncoder:
     units: Floats
     least_steps: Floats
     """Positive for a total or a price, which is judged by the logarithm of this plus the size of its increment."""
+    relative: Bools
+    """For a price, whose increments are those of its logarithm."""
     copies: Ints
     """Channels that repeat others, perhaps in other units."""
     originals: Ints
@@ -31,30 +33,30 @@ class LevelEncoder:
     ahead = 0
 
     @classmethod
-    def of(cls, sample: Floats, least_steps: Floats, copies: Ints, originals: Ints) -> Self:
+    def of(cls, sample: Floats, least_steps: Floats, relative: Bools, copies: Ints, originals: Ints) -> Self:
         """Scaled so that the usual values of `sample`, rows × channels, span about four units."""
-        judged = _judged(sample, least_steps)
+        judged = _judged(sample, least_steps, relative)
         ordered, last = np.sort(judged.T), np.maximum(np.isfinite(judged).sum(0) - 1, 0)[:, None]
         places = np.rint(last * np.array([0, 0.025, 0.5, 0.975, 1])).astype(np.int64)
         lowest, low, middle, high, highest = np.nan_to_num(np.take_along_axis(ordered, places, 1)).T
         rounding = 1e-9 * np.abs(middle)
         spans = np.where(high - low > rounding, high - low, highest - lowest)
         units = np.where(spans > rounding, spans / 4, np.maximum(rounding, 1e-300) * 1e3)
-        return cls(middle, units, least_steps, copies, originals)
+        return cls(middle, units, least_steps, relative, copies, originals)
 
     @property
     def n_channels(self) -> int:
         return len(self.units)
 
     def usual_step(self, channel: int, level: float) -> float:
-        """The size of increment, in the user's unit, that gives a total or a price this scaled level."""
+        """The size of increment, in the user's unit or as a share, that gives a total or a price this scaled level."""
         least = float(self.least_steps[channel])
         step = float(np.exp(level * self.units[channel] + self.offsets[channel])) - least
         return step if step > 0.1 * least else 0.0
 
     def scaled(self, values: Floats, gaps: Ints) -> Floats:
         """Rows × channels. An increment is missing in the first row, and after a gap."""
-        judged = _judged(values, self.least_steps, gaps)
+        judged = _judged(values, self.least_steps, self.relative, gaps)
         scaled = np.empty(values.shape, dtype=np.float32)
         _standardise(np.ascontiguousarray(judged, np.float64), self.offsets, self.units, _FARTHEST, scaled)
         return scaled
@@ -77,12 +79,13 @@ class LevelEncoder:
         return FeatureLayout(2 * channels + 1, 2 * channels, channels, np.full(len(channels), -1), 1 + 0 * channels)
 
 
-def _judged(values: Floats, least_steps: Floats, gaps: Ints | None = None) -> Floats:
+def _judged(values: Floats, least_steps: Floats, relative: Bools, gaps: Ints | None = None) -> Floats:
     """`values`, with the size of the increments in place of each total or price."""
     summed = np.flatnonzero(least_steps)
     if not len(summed):
         return values
     judged = np.array(values, dtype=np.float64)
+    judged[:, relative] = np.log(np.maximum(judged[:, relative], 1e-300))
     steps = np.diff(judged[:, summed], axis=0, prepend=np.nan)
     if gaps is not None:
         steps[gaps] = np.nan
