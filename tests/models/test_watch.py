@@ -200,4 +200,4 @@ def test_a_full_disk_ends_with_a_message(biclusts, ride, command, monkeypatch):
         patch.setattr(sys, "stdout", full)
         status, _, errors = command("watch m.regimes a.csv --no-follow")
     assert status == 2
-    assert "Cannot write the output: No space left on device." in errors
+    assert "The watch cannot go on: No space left on device." in errors

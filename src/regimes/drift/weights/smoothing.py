@@ -92,6 +92,9 @@ def _posterior(observations: Observations, stiffness: Floats, linked: Bools) -> 
     # precision[b, i, d, j] joins contrast i of block b with contrast j of block b + d.
     precision = np.zeros((n_blocks, width, 4, width))
     precision[:, :, 0] = observations.information + np.eye(width) / n_blocks
+    # Over a long run of blocks that say nothing, rounding in the penalties would outweigh that prior.
+    silent = ~observations.information.any((1, 2))
+    precision[silent, :, 0] += 1e-14 * stiffness.max(initial=0) * np.eye(width)
     for a in range(3):
         for b in range(a, 3):
             precision[a : a + len(linked), :, b - a] += _STENCIL[a] * _STENCIL[b] * penalties

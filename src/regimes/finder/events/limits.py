@@ -12,6 +12,8 @@ from regimes.runtime.arrays import Bools, Floats, Ints
 
 _NEAR_SHARE, _PART_ROWS = 0.05, 24
 """A tail is extrapolated from this quantile and from the peaks of parts so long, in which a lasting event is rare."""
+_LIGHT_TAIL = 1.7
+"""The ratio of those two, up to which a tail may be Gaussian."""
 _LEAST_SIGMAS = 6.0
 _HABIT = 10
 """What happens more often than this in the sample runs all through the channel, and is no event."""
@@ -74,7 +76,10 @@ def _tails(series: Floats) -> Floats:
     for outer, inner in ((middle - lowest, middle - low), (highest - middle, high - middle)):
         # The heavier a tail, the further out its rare values lie.
         ratios = np.clip(outer / (inner + 1e-300 + outer * 1e-3), 1, 3)
-        reaches.append(np.maximum(outer * ratios ** (ratios**1.5), _LEAST_SIGMAS * spread) + 1e-9 * np.abs(middle))
+        reaches.append(
+            np.maximum(2 * outer * np.maximum(ratios / _LIGHT_TAIL, 1) ** 4, _LEAST_SIGMAS * spread)
+            + 1e-9 * np.abs(middle)
+        )
     return np.array([middle, spread, middle - reaches[0], middle + reaches[1]])
 
 

@@ -18,7 +18,7 @@ FeatureEncoder: TypeAlias = ViewEncoder | LevelEncoder
 
 _USUAL_BLOCKS, _MOST_BLOCKS, _FEWEST_BLOCKS = 1280, 4096, 256
 _MOST_FEATURES = 1 << 23
-_EXCERPTS = 8
+EXCERPTS = 8
 
 
 class BlockGrid:
@@ -109,9 +109,9 @@ def blocks_of(recordings: Sequence[Rows], encoder: FeatureEncoder, length: int) 
     grids, offsets = [BlockGrid(recording, length) for recording in recordings], offsets_of(recordings)
     firsts = np.cumsum([0, *map(len, grids)])
     whole = bool(firsts[-1] <= 2 * most_blocks(encoder))
-    size = int(firsts[-1]) if whole else most_blocks(encoder) // _EXCERPTS
+    size = int(firsts[-1]) if whole else most_blocks(encoder) // EXCERPTS
     parts = []
-    for start in [0] if whole else np.linspace(0, firsts[-1] - size, _EXCERPTS).astype(np.int64):
+    for start in [0] if whole else np.linspace(0, firsts[-1] - size, EXCERPTS).astype(np.int64):
         for recording, grid, first, offset in zip(recordings, grids, firsts, offsets, strict=False):
             low, high = np.clip([start - first, start + size - first], 0, len(grid))
             if low < high:

@@ -11,7 +11,7 @@ from regimes.finder.candidates.families import level_families, window_families
 from regimes.finder.candidates.family import Family
 from regimes.finder.candidates.level_views import LevelView
 from regimes.finder.candidates.survey import ScaleSurvey, survey_of
-from regimes.finder.features.blocks import block_length, blocks_of
+from regimes.finder.features.blocks import EXCERPTS, block_length, blocks_of
 from regimes.finder.features.calibration import Excerpts, encoder_for
 from regimes.finder.features.moments import ViewEncoder
 from regimes.finder.selection.brief_groups import without_brief_groups
@@ -28,6 +28,8 @@ _SAME = 0.97
 _RESOLVED = 16
 """Blocks in a typical episode, below which shorter ones are likely to be lost."""
 _ZOOM, _LONG_BLOCK, _MOST_LABELLED_BLOCKS = 8, 32, 1 << 21
+_STAYS_AN_EXCERPT, _FEWEST_EPISODES, _CORROBORATED = 2, 3, 0.8
+_RULED_OUT = -1e3
 _GRAIN = 32
 """A user who names a shortest episode is not after episodes that are all this many times as long."""
 
@@ -57,7 +59,8 @@ class ScoredPool:
         """The candidate that agrees most with the likely ones, so that a near tie makes little difference."""
         pool, places = self.pool, np.flatnonzero(among)
         weights = np.exp(_BOLDNESS * (self.scores[places] - self.scores[places].max()))
-        best = int(places[np.argmax(pool.agreement[np.ix_(places, places)] @ weights)])
+        support = pool.agreement[np.ix_(places, places)] @ weights
+        best = int(places[np.argmax(np.where(self.scores[places] > _RULED_OUT, support, -np.inf))])
         return self._windowed_twin(best, among)
 
     def _windowed_twin(self, candidate: int, among: Bools) -> int:
@@ -100,7 +103,7 @@ def scored_pool(recordings: Sequence[Rows], sample: Excerpts, shortest: int, sco
     def look(length: int, encoder: ViewEncoder) -> ScoredPool:
         survey = survey_of(blocks_of(recordings, encoder, length), encoder, shortest)
         pool = pool_of([*window_families(survey, sample), *levels])
-        found = ScoredPool(survey, pool, scorer.scores(pool.measures))
+        found = ScoredPool(survey, pool, _without_hearsay(pool, scorer.scores(pool.measures)))
         return found if shortest == 1 else _at_grain(found, shortest)
 
     def episode_blocks(found: ScoredPool) -> float:
@@ -108,7 +111,7 @@ def scored_pool(recordings: Sequence[Rows], sample: Excerpts, shortest: int, sco
         if found.chosen is None or found.odds < _SURE_ODDS:
             return 0
         labels = found.labels(found.chosen)
-        recurs = np.bincount(labels[run_edges(labels)[:-1]] + 1)[1:].min() > 2
+        recurs = np.bincount(labels[run_edges(labels)[:-1]] + 1)[1:].min() >= _FEWEST_EPISODES
         if (
             isinstance(found.family(found.chosen).origin, LevelView)
             and recurs
@@ -133,6 +136,24 @@ def scored_pool(recordings: Sequence[Rows], sample: Excerpts, shortest: int, sco
     return best
 
 
+def _without_hearsay(pool: Pool, scores: Floats) -> Floats:
+    """Excerpts of single rows hold few long stays, and may cut a slow cycle into pieces that look like states.
+
+    So a candidate from those counts only if its states recur there and, if they stay long, one that saw more agrees.
+    """
+    brief = [isinstance(each.origin, LevelView) and not each.blocks.whole for each in pool.families]
+    from_excerpts, scores = np.array(brief, dtype=bool)[pool.owners], scores.copy()
+    witnesses = ~from_excerpts & (scores > 0)
+    for candidate in np.flatnonzero(from_excerpts).tolist():
+        family = pool.families[pool.owners[candidate]]
+        groups, stays = family.groups[pool.places[candidate]], family.stays(pool.places[candidate])
+        seldom = np.bincount(groups[run_edges(groups)[:-1]]) < _FEWEST_EPISODES
+        is_long = stays @ stays / stays.sum() > stays.sum() / (_STAYS_AN_EXCERPT * EXCERPTS)
+        if seldom[groups].mean() > 0.1 or (is_long and (pool.agreement[candidate, witnesses] < _CORROBORATED).all()):
+            scores[candidate] = _RULED_OUT
+    return scores
+
+
 def _at_grain(found: ScoredPool, shortest: int) -> ScoredPool:
     """Without the candidates whose episodes are too brief, and with a leaning to those that are not far longer."""
     stays = [found.stays(each) for each in range(len(found.scores))]
@@ -141,4 +162,4 @@ def _at_grain(found: ScoredPool, shortest: int) -> ScoredPool:
     near = np.array([np.median(each) < _GRAIN * shortest for each in stays], dtype=bool)
     if np.logaddexp.reduce(scores[near], initial=-np.inf) > max(_SURE_ODDS, scores.max(initial=0) - 2 * _SURE_ODDS):
         scores = np.where(near, scores, scores - 4 * _SURE_ODDS)
-    return ScoredPool(found.survey, found.pool, np.maximum(scores, -1e3))
+    return ScoredPool(found.survey, found.pool, np.maximum(scores, _RULED_OUT))
