@@ -216,9 +216,7 @@ def test_planted_regimes_while_the_other_channels_change(seed):
     model = RegimeFinder().fit(truth.recording)
     assert ari(truth.labels, model.labels_) > 0.9
     matches = [np.bincount(model.labels_[truth.labels == regime] + 1).argmax() - 1 for regime in range(4)]
-    wrong = [set(model.regimes_[match].channels) ^ set(own) for match, own in zip(matches, truth.channels, strict=True)]
-    # A channel in which a regime happens to be like most others may go unnamed.
-    assert sum(map(len, wrong)) <= 1
+    assert [set(model.regimes_[match].channels) for match in matches] == list(map(set, truth.channels))
     assert np.isin(model.labels_[truth.labels < 0], matches).mean() <= 0.1
 
 

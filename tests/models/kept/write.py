@@ -1,7 +1,7 @@
 """Write the kept model files of the current format version, with the results that they must always give.
 
 Run it once for each new version. The files of a released version are never written again. The test loads them and
-fits nothing, so it does not depend on the finder's judge.
+fits nothing, so it does not depend on the finder's scorer.
 """
 
 from pathlib import Path

@@ -15,6 +15,8 @@ from regimes.runtime.kernels import kernel
 
 CLEAR = 3.0
 """A group defines a state if it sets the state apart by this many times its own wander there."""
+_LOOSE = 4.0
+"""Times the wander of the state's steadiest group."""
 _PLAINEST = 100.0
 """Contrasts above this are all alike, so that one channel without noise does not put the others in the shade."""
 
@@ -111,13 +113,15 @@ def contrasts_of(means: Floats, wander: Floats, sizes: Floats) -> Floats:
         middle = (np.cumsum(sizes[others][order], axis=0) < 0.5 * sizes[others].sum()).sum(0)
         typical = np.take_along_axis(distances, np.take_along_axis(order, middle[None], 0), 0)[0]
         contrasts[state] = typical / (wander[state] + floor)
-    return contrasts
+    # Episodes that differ widely in a channel may lie to one side of the others by chance.
+    loose = wander + floor > _LOOSE * (wander.min(1, keepdims=True) + floor)
+    return np.asarray(contrasts / np.where(loose, CLEAR, 1))
 
 
 def defining(contrasts: Floats) -> Bools:
     """Which groups stand out for each state. For a state that is alone, all do."""
     highest = np.minimum(contrasts.max(-1, keepdims=True), _PLAINEST)
-    return np.asarray(contrasts >= np.minimum(np.maximum(np.sqrt(highest), CLEAR), highest / 2))
+    return np.asarray(contrasts >= np.minimum(np.maximum(np.sqrt(highest) / 2, CLEAR), highest / 2))
 
 
 @kernel
