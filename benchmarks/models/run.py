@@ -36,6 +36,7 @@ def followed(model: Any, values: np.ndarray, size: int) -> list[Event]:
 
 
 def labels_from(events: Sequence[Any], n_rows: int) -> np.ndarray:
+    events = [event for event in events if event.kind != "event"]
     return np.repeat([event.regime for event in events], np.diff([event.row for event in events], append=n_rows))
 
 

@@ -70,6 +70,7 @@ def test_the_monitor_reports_each_once_however_the_rows_come(model):
     whole = events(len(table))
     abnormal = [(each.what, each.row, each.channels) for each in whole if each.kind == "event"]
     assert abnormal == [(kind, start, channels) for kind, start, _, channels in EXPECTED]
+    assert [each.regime for each in whole if each.kind == "event"][:2] == [0, 1]
     assert events(7) == events(501) == whole
 
 

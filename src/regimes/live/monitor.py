@@ -1,6 +1,7 @@
 """The live side of a model: rows in, events out, in constant memory."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -116,24 +117,32 @@ class RegimeMonitor(Monitor):
         settled = self._tracker.push(values)
         self._abnormal += self._watcher.push(values) if self._watcher else []
         # A label is sure to be out `delay` rows on. Waiting that long keeps the order, however the rows are cut.
-        return self._in_order(self._changes(settled), self.n_rows + len(values) - self.delay)
+        return self._in_order(settled, self.n_rows + len(values) - self.delay)
 
     def _end_stretch(self) -> list[Event]:
         if self.n_rows == self._stretch_start:
             return []
         self._abnormal += self._watcher.flush() if self._watcher else []
-        events = self._in_order(self._changes(self._tracker.flush()), self.n_rows + 1)
+        events = self._in_order(self._tracker.flush(), self.n_rows + 1)
         self._stretch_start, self._label = self.n_rows, None
         return events
 
-    def _in_order(self, changes: list[Event], settled: int) -> list[Event]:
-        """`changes`, and the abnormal rows that were certain before the last of them or before row `settled`."""
+    def _in_order(self, labels: Settled, settled: int) -> list[Event]:
+        """The changes of label, and the abnormal rows that were certain before the last or before row `settled`."""
+        standing: dict[str, Any] = {"regime": UNASSIGNED if self._label is None else self._label}
+        standing["name"] = None if standing["regime"] == UNASSIGNED else self._naming.names[standing["regime"]]
+        changes = self._changes(labels)
         if not self._abnormal:
             return changes
         due = max(settled, changes[-1].row if changes else 0)
         ready = [(event.row, event) for event in changes] + [each for each in self._abnormal if each[0] < due]
         self._abnormal = [each for each in self._abnormal if each[0] >= due]
-        return [event for _, event in sorted(ready, key=lambda each: each[0])]
+        events: list[Event] = []
+        for _, event in sorted(ready, key=lambda each: each[0]):
+            if isinstance(event, RegimeEntered | UnknownBehaviour):
+                standing = {"regime": event.regime, "name": event.name}
+            events.append(replace(event, **standing))
+        return events
 
     def _changes(self, settled: Settled) -> list[Event]:
         if not len(settled.labels):

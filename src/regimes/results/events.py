@@ -36,7 +36,7 @@ class UnknownBehaviour(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class AbnormalRows(Event):
-    """A brief event has begun in a channel. The regime stays as it was, unless another event says otherwise."""
+    """A brief event has begun in a channel. `regime` and `name` are those that stand when it is reported."""
 
     kind: ClassVar[str] = "event"
     what: str
@@ -45,6 +45,8 @@ class AbnormalRows(Event):
     size: float | None
     """How far its first row lies from the channel's usual level, in standard deviations."""
     value: float | None
+    regime: int = -1
+    name: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
