@@ -60,7 +60,7 @@ class RegimeModel(GivesAnnotations, ShownInNotebooks, FittedOnRecordings, ABC):
         ----------
         X : Recording, table, array, or a list of these
             Rows in time order × channels. A table may have its own clock and order.
-        y : labels, table, str or path, optional
+        y : array-like, table, str or path, optional
             Examples for `RegimeFinder`; the other methods ignore them. A name or number for each row, with None, NaN,
             "" or -1 where it is unknown; a table of start, stop and name, or its path; or the name of a column.
             For several recordings, a list of these, or one table with a column "recording".
