@@ -15,7 +15,7 @@ _OUTLIER_POINTS = 5.0
 """So many outlying points in a row are no episode, unless the episodes are that brief themselves."""
 _COVERED = 0.95
 """The share of a state's points whose distances set its reach."""
-_FEWEST_EPISODES, _MOST_ALLOWANCE, _ALLOWANCE_POINTS = 3, 3.0, 8.0
+_FEWEST_EPISODES, _MOST_ALLOWANCE, _ALLOWANCE_POINTS = 2.8, 3.0, 8.0
 """A state that has been seen little is allowed a multiple of the whole recording's variance besides its own."""
 
 
@@ -93,7 +93,11 @@ def with_reaches(states: States, coordinates: Floats, labels: Ints, wander: Floa
         reaches[state] = (1.5 + np.log(n_states * n_groups) / 4) * usual + 6
         reaches[state] = np.maximum(reaches[state], distances[:, -1] * (n_states == 1))
     allowances = np.minimum(_ALLOWANCE_POINTS / states.points, _MOST_ALLOWANCE / 4)
-    allowances[(states.episodes < _FEWEST_EPISODES) & (n_states > 1)] = _MOST_ALLOWANCE
+    # Brief scraps of a state show little of how its episodes differ, so they hardly count.
+    edges = run_edges(labels)
+    owners, lengths = labels[edges[:-1]] + 1, np.diff(edges)
+    episodes = np.bincount(owners, lengths)[1:] ** 2 / np.bincount(owners, lengths**2)[1:]
+    allowances[(episodes < _FEWEST_EPISODES) & (n_states > 1)] = _MOST_ALLOWANCE
     reaches += allowances[:, None] * (coordinates.var(2) / states.variances).sum(2)
     return replace(states, reaches=reaches, own=defining(contrasts_of(states.means, wander, states.points)))
 
